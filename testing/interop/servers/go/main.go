@@ -1,0 +1,98 @@
+// A server on the Go SDK. Its arguments are the mode words in the README.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+type echoInput struct {
+	Text string `json:"text"`
+}
+
+type addInput struct {
+	A int `json:"a"`
+	B int `json:"b"`
+}
+
+type countInput struct {
+	Steps int `json:"steps"`
+}
+
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+func echo(_ context.Context, _ *mcp.CallToolRequest, input echoInput) (*mcp.CallToolResult, any, error) {
+	return textResult(input.Text), nil, nil
+}
+
+func add(_ context.Context, _ *mcp.CallToolRequest, input addInput) (*mcp.CallToolResult, any, error) {
+	return textResult(strconv.Itoa(input.A + input.B)), nil, nil
+}
+
+func count(ctx context.Context, request *mcp.CallToolRequest, input countInput) (*mcp.CallToolResult, any, error) {
+	token := request.Params.GetProgressToken()
+	for step := 1; token != nil && step <= input.Steps; step++ {
+		progress := mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(step), Total: float64(input.Steps)}
+		if err := request.Session.NotifyProgress(ctx, &progress); err != nil {
+			log.Print(err) // A JSON response has no place for progress.
+		}
+	}
+	return textResult(fmt.Sprintf("Counted to %d", input.Steps)), nil, nil
+}
+
+func read(_ context.Context, request *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	uri, text := request.Params.URI, "Hello from a resource"
+	if uri != "interop://greeting" {
+		text = "Item " + path.Base(uri)
+	}
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, Text: text}}}, nil
+}
+
+func greet(_ context.Context, request *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	content := &mcp.TextContent{Text: "Say hello to " + request.Params.Arguments["name"]}
+	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: content}}}, nil
+}
+
+func newServer() *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "interop", Version: "1.0.0"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "echo"}, echo)
+	mcp.AddTool(server, &mcp.Tool{Name: "add"}, add)
+	mcp.AddTool(server, &mcp.Tool{Name: "count"}, count)
+	server.AddResource(&mcp.Resource{Name: "greeting", URI: "interop://greeting"}, read)
+	server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "item", URITemplate: "interop://items/{id}"}, read)
+	server.AddPrompt(&mcp.Prompt{Name: "greet", Arguments: []*mcp.PromptArgument{{Name: "name", Required: true}}}, greet)
+	return server
+}
+
+func serve(server *mcp.Server, mode []string) error {
+	if slices.Contains(mode, "stdio") {
+		return server.Run(context.Background(), &mcp.StdioTransport{})
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("http://%s/mcp\n", listener.Addr())
+	options := mcp.StreamableHTTPOptions{
+		Stateless:    slices.Contains(mode, "stateless"),
+		JSONResponse: slices.Contains(mode, "json"),
+	}
+	return http.Serve(listener, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &options))
+}
+
+func main() {
+	if err := serve(newServer(), os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+}
