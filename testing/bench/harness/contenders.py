@@ -1,0 +1,77 @@
+"""Who runs. A new contender is a row here and an adapter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .workloads import Cell
+
+
+@dataclass(frozen=True)
+class Language:
+    # The language whose peer and targets this one is held to.
+    group: str
+    # The length of a text, as the language counts it, is its size in this encoding divided by `unit`.
+    encoding: str
+    unit: int
+    # A share of the usual round. With no collector to wait for, a short one is as steady.
+    round_length: float = 1
+
+
+LANGUAGES = {
+    "rust": Language("rust", "utf-8", 1, round_length=0.5),
+    "c": Language("rust", "utf-8", 1),
+    "python": Language("python", "utf-32-le", 4),
+    "node": Language("node", "utf-16-le", 2),
+    "java": Language("java", "utf-16-le", 2),
+}
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    title: str
+    language: str
+    role: Literal["mcpdual", "peer", "floor"]
+    # {build} is the benchmark's build directory, and {source} is testing/bench.
+    command: tuple[str, ...]
+    asynchronous: bool = True
+    # The least seconds that a JIT gets on each transport, unmeasured. Such a process is kept for all workloads.
+    warm_up: float = 0
+    # What it cannot run, and why. A key is a workload, an era, a transport, or "workload transport".
+    cannot: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def group(self) -> str:
+        return LANGUAGES[self.language].group
+
+    def excuse(self, cell: Cell) -> str | None:
+        keys = (cell.workload.name, cell.era, cell.transport, f"{cell.workload.name} {cell.transport}")
+        return next((self.cannot[key] for key in keys if key in self.cannot), None)
+
+
+CONTENDERS = (
+    Contender(
+        "floor",
+        "floor",
+        "rust",
+        "floor",
+        ("{build}/release/bench-floor",),
+        cannot=dict.fromkeys(("pages", "progress", "listen", "reconnect", "tls"), ""),
+    ),
+    Contender("rmcp-current", "rmcp, current-thread", "rust", "peer", ("{build}/release/bench-rmcp", "current")),
+    Contender("rmcp-multi", "rmcp, multi-thread", "rust", "peer", ("{build}/release/bench-rmcp", "multi")),
+    Contender(
+        "python-sdk", "Python SDK", "python", "peer", ("{build}/python-sdk/bin/python", "{source}/python/sdk.py")
+    ),
+    Contender("node-sdk", "TypeScript SDK", "node", "peer", ("node", "{build}/node/sdk.mjs"), warm_up=3),
+    Contender(
+        "java-sdk",
+        "Java SDK",
+        "java",
+        "peer",
+        ("java", "-cp", "{build}/java-sdk/classes:{build}/java-sdk/jars/*", "Sdk"),
+        warm_up=1,
+        cannot={"modern": "it speaks only the legacy era, so Java is compared there"},
+    ),
+)

@@ -1,0 +1,112 @@
+"""Limits that hold whatever the peers do: many calls, many clients and large messages."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from .contenders import Contender
+from .payloads import Payload, text
+from .process import ContenderError, Process
+from .server import Server, serve
+from .workloads import MIB
+
+CALLS = 1000
+CLIENTS = 200
+IDLE_SECONDS = 0.5
+LARGE_MIB = 64
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    value: float
+    limit: float
+
+    @property
+    def holds(self) -> bool:
+        return self.value <= self.limit
+
+
+def _many_calls(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    # A blocking client would measure the 1,000 threads of its caller.
+    if not process.contender.asynchronous:
+        return
+    process.open(servers[0])
+    before = process.memory()
+    sample = process.run(0, CALLS)
+    yield Finding("1,000 concurrent 200 ms calls: seconds", sample.wall * CALLS, 0.6)
+    yield Finding("1,000 concurrent 200 ms calls: MB added", (sample.memory - before) / 1e6, 70)
+
+
+def _idle_clients(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    (server,) = servers
+    # The first client pays for what all of them share.
+    process.open(server)
+    threads, memory = process.threads(), process.memory()
+    for _ in range(CLIENTS):
+        process.open(server)
+    cpu = process.settle(2)
+    time.sleep(IDLE_SECONDS)
+    # The allowances are for the host runtime's own timers and threads.
+    yield Finding("200 idle clients: % of a core", (process.cpu() - cpu) / IDLE_SECONDS * 100, 1)
+    yield Finding("200 idle clients: threads added", process.threads() - threads, 8)
+    if "url" in server.fields:
+        yield Finding("200 idle clients: KB each", (process.memory() - memory) / CLIENTS / 1e3, 100)
+
+
+def _large_text(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    small, large, one_mib = servers
+    process.open(small)
+    # The peak comes first, while the allocator has no spare memory that would hide it.
+    before = process.memory()
+    process.reset_peak_memory()
+    process.open(large)
+    yield Finding("64 MiB of text: peak over its size", (process.peak_memory() - before) / (LARGE_MIB * MIB), 3)
+    cpu_per_mib = process.run(0).cpu / LARGE_MIB
+    process.open(one_mib)
+    # A quadratic cost gives up to 64. Leaving the caches and faulting in fresh pages gives a few.
+    yield Finding("64 MiB of text: CPU per MiB over that of 1 MiB", cpu_per_mib / process.run(0.1).cpu, 4)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    transports: tuple[str, ...]
+    payloads: Callable[[], list[Payload]]
+    findings: Callable[[Process, Sequence[Server]], Iterator[Finding]]
+
+
+CHECKS = (
+    Check("many-calls", ("json",), lambda: [Payload(delay_ms=200)], _many_calls),
+    Check("idle", ("stdio", "json"), lambda: [Payload()], _idle_clients),
+    Check("large", ("stdio", "json", "sse"), lambda: [Payload(), text(LARGE_MIB * MIB), text(MIB)], _large_text),
+)
+
+
+@dataclass(frozen=True)
+class ScaleResult:
+    contender: Contender
+    setting: str
+    finding: Finding
+
+
+def run_check(
+    build: Path,
+    check: Check,
+    era: str,
+    transport: str,
+    contenders: Sequence[Contender],
+    on_failure: Callable[[str], None],
+) -> Iterator[ScaleResult]:
+    setting = f"{era} {transport}"
+    with ExitStack() as stack:
+        servers = [stack.enter_context(serve(build, payload, era, transport)) for payload in check.payloads()]
+        for contender in contenders:
+            try:
+                with Process(contender, build) as process:
+                    yield from (ScaleResult(contender, setting, each) for each in check.findings(process, servers))
+                    process.close()
+            except ContenderError as error:
+                on_failure(f"{contender.name}, {check.name}, {setting}: {error}")

@@ -1,0 +1,57 @@
+# make bench [BENCH_ARGS=--help]. A contender's set-up is a prerequisite of bench-setup.
+
+BENCH := $(BUILD)/bench
+BENCH_MANIFEST := --manifest-path testing/bench/rust/Cargo.toml
+BENCH_CARGO := --locked --quiet $(BENCH_MANIFEST) --target-dir $(BENCH)
+BENCH_JAVAC := javac --release 17 -Xlint:all -Werror testing/bench/java/Driver.java testing/bench/java/Job.java
+BENCH_MYPY = $(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(BENCH)/mypy
+
+.PHONY: bench-setup bench-rust bench-node test-bench lint-bench lint-bench-quick
+test: test-bench
+lint: lint-bench-quick
+
+bench: bench-setup
+	PYTHONPATH=testing/bench $(PYTHON) -m harness --build $(BENCH) $(BENCH_ARGS)
+
+bench-setup: bench-rust bench-node $(BENCH)/python-sdk/.ready $(BENCH)/java-sdk/.compiled
+
+# Cargo merges the features of the packages in one command, so mcpdual's contenders need a command of their own.
+bench-rust:
+	cargo build --release $(BENCH_CARGO) -p bench-server -p bench-floor -p bench-rmcp
+
+$(BENCH)/python-sdk/.ready: testing/bench/python/requirements.txt | $(PYTOOLS_READY)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(PYTOOLS)/uv pip sync --quiet --compile-bytecode --python $(@D)/bin/python $<
+	touch $@
+
+# Node looks for packages beside the script that imports them.
+bench-node: $(BENCH)/node/.ready
+	cp testing/bench/node/*.mjs $(BENCH)/node
+
+$(BENCH)/node/.ready: testing/bench/node/package.json testing/bench/node/package-lock.json
+	$(npm-ci)
+
+$(BENCH)/java-sdk/.ready: testing/bench/java/pom.xml
+	rm -rf $(@D)
+	mvn --quiet --batch-mode --file $< -DoutputDirectory=$(@D)/jars \
+		org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+	touch $@
+
+$(BENCH)/java-sdk/.compiled: $(wildcard testing/bench/java/*.java) $(BENCH)/java-sdk/.ready
+	$(BENCH_JAVAC) -cp '$(@D)/jars/*' -d $(@D)/classes testing/bench/java/Sdk.java
+	touch $@
+
+test-bench: $(PYTOOLS_READY)
+	cd testing/bench && $(PYTOOLS)/python -m pytest --quiet -p no:cacheprovider test_harness.py
+
+lint-bench-quick: $(PYTOOLS_READY) $(NODETOOLS_READY) $(BENCH)/python-sdk/.ready bench-node
+	cargo fmt --all --check $(BENCH_MANIFEST)
+	$(BENCH_MYPY) testing/bench/harness
+	$(BENCH_MYPY) --python-executable=$(BENCH)/python-sdk/bin/python \
+		$(addprefix testing/bench/python/,driver.py async_driver.py sdk.py)
+	$(NODETOOLS)/tsc --ignoreConfig --noEmit --strict --allowJs --checkJs --skipLibCheck --module nodenext \
+		--target es2022 --typeRoots $(NODETYPES) --types node $(BENCH)/node/sdk.mjs
+
+# Clippy has to compile rmcp's dependencies, which is too slow for `make lint`.
+lint-bench: lint-bench-quick
+	cargo clippy --workspace $(BENCH_CARGO) -- -D warnings
