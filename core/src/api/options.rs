@@ -1,0 +1,185 @@
+//! A client's options and their defaults.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::handlers::Answerer;
+use crate::runtime::Topic;
+
+const MIB: usize = 1024 * 1024;
+
+/// How a [`Client`](crate::Client) connects and behaves. Mistakes are reported when the client is made.
+///
+/// Options that belong to one transport are ignored on the other.
+#[derive(Clone)]
+#[must_use]
+pub struct Options {
+    pub(crate) protocol_version: String,
+    pub(crate) legacy_sessions: bool,
+    pub(crate) legacy_session_id: Option<String>,
+    pub(crate) client_info: (String, String),
+    pub(crate) extensions: serde_json::Map<String, serde_json::Value>,
+    pub(crate) answerers: Option<Arc<[(Topic, Answerer)]>>,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) proxy: Option<String>,
+    pub(crate) ca_file: Option<PathBuf>,
+    pub(crate) client_certificate: Option<PathBuf>,
+    pub(crate) client_key: Option<PathBuf>,
+    pub(crate) env: Vec<(OsString, OsString)>,
+    pub(crate) inherit_env: bool,
+    pub(crate) cwd: Option<PathBuf>,
+    pub(crate) connect_timeout: Duration,
+    pub(crate) tcp_timeout: Duration,
+    pub(crate) timeout: Duration,
+    pub(crate) max_timeout: Duration,
+    pub(crate) probe_delay: Duration,
+    pub(crate) max_message_bytes: usize,
+    pub(crate) max_list_bytes: usize,
+    pub(crate) max_pages: usize,
+    pub(crate) max_input_rounds: usize,
+    pub(crate) max_redirects: usize,
+    pub(crate) max_restarts: usize,
+    pub(crate) cache_bytes: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            protocol_version: "auto".into(),
+            legacy_sessions: false,
+            legacy_session_id: None,
+            client_info: ("mcpdual".into(), crate::VERSION.into()),
+            extensions: serde_json::Map::new(),
+            answerers: None,
+            headers: Vec::new(),
+            proxy: None,
+            ca_file: None,
+            client_certificate: None,
+            client_key: None,
+            env: Vec::new(),
+            inherit_env: false,
+            cwd: None,
+            connect_timeout: Duration::from_secs(120),
+            tcp_timeout: Duration::from_secs(10),
+            timeout: Duration::from_secs(5 * 60),
+            max_timeout: Duration::from_secs(60 * 60),
+            probe_delay: Duration::from_secs(1),
+            max_message_bytes: 128 * MIB,
+            max_list_bytes: 256 * MIB,
+            max_pages: 10_000,
+            max_input_rounds: 10,
+            max_redirects: 5,
+            max_restarts: 5,
+            cache_bytes: 16 * MIB,
+        }
+    }
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident($value:ident: $type:ty) $(= $stored:expr)?;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(mut self, $value: $type) -> Self {
+            $(let $value = $stored;)?
+            self.$name = $value;
+            self
+        }
+    )*};
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// `"auto"`, the default, detects the era. A date pins that version: no probe, and no fallback.
+        protocol_version(version: impl Into<String>) = version.into();
+        /// Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on close.
+        ///
+        /// Off by default. Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away
+        /// with the legacy edge. Servers that need a GET stream, resumption or server-to-client requests will not work
+        /// even with it on.
+        legacy_sessions(on: bool);
+        /// Uses a session that the caller owns. It is sent, but never deleted or replaced: its loss is the error
+        /// `legacy_session_expired`. This turns [`legacy_sessions`](Self::legacy_sessions) on.
+        ///
+        /// Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away with the legacy
+        /// edge. Servers that need a GET stream, resumption or server-to-client requests will not work.
+        legacy_session_id(id: impl Into<String>) = Some(id.into());
+        /// The URL of an HTTP or HTTPS proxy, or `""` for none. The default is what the proxy variables say.
+        proxy(url: impl Into<String>) = Some(url.into());
+        /// A PEM file of certificate authorities to trust beside the platform's.
+        ca_file(path: impl Into<PathBuf>) = Some(path.into());
+        /// A PEM file with the client's certificate chain, and its key unless [`client_key`](Self::client_key) is set.
+        client_certificate(path: impl Into<PathBuf>) = Some(path.into());
+        /// A PEM file with the key of the client's certificate.
+        client_key(path: impl Into<PathBuf>) = Some(path.into());
+        /// Gives a stdio server this process's whole environment, not only its path, home, locale, proxy, CA and
+        /// system variables.
+        inherit_env(on: bool);
+        /// The folder that a stdio server starts in.
+        cwd(path: impl Into<PathBuf>) = Some(path.into());
+        /// The limit on starting or reaching the server and detecting its era: 120 s.
+        connect_timeout(limit: Duration);
+        /// The limit on opening one TCP connection: 10 s.
+        tcp_timeout(limit: Duration);
+        /// The limit on one call, which progress restarts: 5 min.
+        timeout(limit: Duration);
+        /// The limit on one call however much progress it reports: 1 h, or its `timeout` if that is longer.
+        max_timeout(limit: Duration);
+        /// How long a stdio server may leave the probe unanswered, once it has read it, before `initialize`: 1 s.
+        probe_delay(delay: Duration);
+        /// The limit on one message from the server, after decompression: 128 MiB.
+        max_message_bytes(limit: usize);
+        /// The limit on all pages of one list: 256 MiB.
+        max_list_bytes(limit: usize);
+        /// The limit on the pages of one list: 10,000.
+        max_pages(limit: usize);
+        /// The limit on `input_required` rounds in one call: 10.
+        max_input_rounds(limit: usize);
+        /// The limit on redirects in one request: 5.
+        max_redirects(limit: usize);
+        /// The limit on restarts of a stdio server within a minute in which it answers no call: 5.
+        max_restarts(limit: usize);
+        /// The size of the cache of results that are still fresh by their `ttlMs`: 16 MiB. Zero turns it off.
+        cache_bytes(limit: usize);
+    }
+
+    /// Adds an HTTP header to every request.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a variable to a stdio server's environment.
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// The name and version that this client reports. The default is mcpdual's own.
+    pub fn client_info(mut self, name: impl Into<String>, version: impl Into<String>) -> Self {
+        self.client_info = (name.into(), version.into());
+        self
+    }
+
+    /// Declares an extension and its settings to modern servers, for use with [`request`](crate::Client::request).
+    pub fn extension(mut self, id: impl Into<String>, settings: serde_json::Value) -> Self {
+        self.extensions.insert(id.into(), settings);
+        self
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The rest may hold secrets.
+        f.debug_struct("Options")
+            .field("protocol_version", &self.protocol_version)
+            .field("legacy_sessions", &self.legacy_sessions)
+            .finish_non_exhaustive()
+    }
+}

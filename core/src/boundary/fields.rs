@@ -1,0 +1,73 @@
+//! Reads one option's JSON. Errors name the option and never quote its value, which may be a secret.
+
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::json::{self, JsonObject};
+use crate::secrets::printable;
+
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub name: &'a str,
+    pub value: &'a str,
+}
+
+/// Hands `each` the members that are not null.
+pub(super) fn each_field(object: &JsonObject, mut each: impl FnMut(Field) -> Result<()>) -> Result<()> {
+    object.iter().filter(|(_, value)| *value != "null").try_for_each(|(name, value)| each(Field { name: &name, value }))
+}
+
+impl Field<'_> {
+    pub fn must_be(self, what: &str) -> Error {
+        Error::config(format!("the option {} must be {what}", printable(self.name)))
+    }
+
+    pub fn unknown(self) -> Error {
+        let name: String = self.name.chars().take(40).collect();
+        Error::config(format!("there is no option called \"{}\"", printable(&name)))
+    }
+
+    pub fn flag(self) -> Result<bool> {
+        self.value.parse().map_err(|_| self.must_be("true or false"))
+    }
+
+    pub fn text(self) -> Result<String> {
+        json::unquoted(self.value).map(Into::into).ok_or_else(|| self.must_be("a string"))
+    }
+
+    pub fn texts(self) -> Result<Vec<String>> {
+        serde_json::from_str(self.value).map_err(|_| self.must_be("a list of strings"))
+    }
+
+    fn amount(self) -> Option<f64> {
+        self.value.parse::<f64>().ok().filter(|amount| *amount >= 0.0)
+    }
+
+    pub fn count(self) -> Result<usize> {
+        let whole = self.amount().filter(|amount| amount.fract() == 0.0);
+        whole.map(|count| count as usize).ok_or_else(|| self.must_be("a whole number that is not negative"))
+    }
+
+    /// In milliseconds.
+    pub fn duration(self) -> Result<Duration> {
+        let milliseconds = self.amount().ok_or_else(|| self.must_be("a length of time that is not negative"))?;
+        Ok(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX))
+    }
+
+    pub fn object(self) -> Result<JsonObject> {
+        JsonObject::from_text(self.value, "").map_err(|_| self.must_be("an object"))
+    }
+
+    /// Names and strings. A number or a boolean is its text, and null leaves the name out.
+    pub fn pairs(self) -> Result<Vec<(String, String)>> {
+        let mut pairs = Vec::new();
+        each_field(&self.object()?, |Field { name, value }| {
+            if value.starts_with(['{', '[']) {
+                return Err(self.must_be("an object whose values are strings"));
+            }
+            pairs.push((name.into(), json::unquoted(value).unwrap_or(value.into()).into()));
+            Ok(())
+        })?;
+        Ok(pairs)
+    }
+}

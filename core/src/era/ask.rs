@@ -1,0 +1,112 @@
+//! One request and its reply, in a given dialect, with no recovery.
+
+use std::sync::atomic::Ordering;
+
+use ureq::http::HeaderMap;
+
+use super::Connection;
+use crate::error::Result;
+use crate::json::JsonObject;
+use crate::runtime::Job;
+use crate::transport::http::headers;
+use crate::transport::{Channel, Dialect, Exchange, Incoming, Outgoing, Reply};
+use crate::version::Era;
+use crate::wire::{Envelope, Notification, meta, method};
+
+/// What one call adds to each of its requests.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub job: &'a Job,
+    pub headers: &'a HeaderMap,
+    pub meta: Option<&'a JsonObject>,
+    pub wants_progress: bool,
+    /// Whether it can put a server's questions to its user.
+    pub elicits: bool,
+}
+
+impl<'a> Caller<'a> {
+    /// For requests that the call needs but did not ask for. They keep its headers, which may be its credentials.
+    pub fn aside(self, job: &'a Job) -> Self {
+        Self { job, meta: None, wants_progress: false, ..self }
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        headers::has_credentials(self.headers)
+    }
+}
+
+/// Takes the notifications of a subscription. An error ends the request.
+pub(crate) trait Listener: Sync {
+    fn accept(&self, notification: Notification) -> Result<()>;
+    fn overflowed(&self);
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ask<'a> {
+    pub caller: Caller<'a>,
+    pub method: &'a str,
+    pub params: &'a JsonObject,
+    /// The caller's headers and any that mirror its arguments.
+    pub headers: &'a HeaderMap,
+    pub has_effects: bool,
+    /// Whether this sets up the connection.
+    pub is_opening: bool,
+    pub listener: Option<&'a dyn Listener>,
+}
+
+impl<'a> Ask<'a> {
+    pub fn new(caller: Caller<'a>, method: &'a str, params: &'a JsonObject) -> Self {
+        Self { caller, method, params, headers: caller.headers, has_effects: false, is_opening: false, listener: None }
+    }
+
+    pub fn opening(caller: Caller<'a>, method: &'a str, params: &'a JsonObject) -> Self {
+        Self { is_opening: true, ..Self::new(caller, method, params) }
+    }
+}
+
+impl Connection {
+    pub(super) fn start<'a>(&self, channel: &'a Channel, dialect: &'a Dialect, ask: &Ask<'a>) -> Result<Exchange<'a>> {
+        let Ask { caller, method, params, headers, .. } = *ask;
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let capabilities = self.capabilities[usize::from(caller.elicits)].as_str();
+        let version = dialect.version.filter(|_| dialect.era == Era::Modern);
+        let modern = version.map(|version| (version, self.client_info.as_str(), capabilities));
+        let body =
+            Envelope { id, method, modern, meta: caller.meta, wants_progress: caller.wants_progress }.encode(params);
+        let name = match method {
+            _ if !channel.is_http() => None,
+            method::CALL_TOOL | method::GET_PROMPT => params.get_str("name"),
+            method::READ_RESOURCE => params.get_str("uri"),
+            _ => None,
+        };
+        let (name, cancellable) = (name.as_deref(), !ask.is_opening);
+        channel.start(caller.job, Outgoing { id: Some(id), method, name, body, dialect, headers, cancellable })
+    }
+
+    pub async fn ask(&self, channel: &Channel, dialect: &Dialect, ask: &Ask<'_>) -> Result<Reply> {
+        let mut exchange = self.start(channel, dialect, ask)?;
+        loop {
+            let mut notification = match exchange.next().await? {
+                Incoming::Reply(reply) => return Ok(reply),
+                Incoming::Notification(notification) => notification,
+            };
+            let handled = if let Some(listener) = ask.listener {
+                if matches!(&exchange, Exchange::Stdio(exchange) if exchange.take_overflow()) {
+                    listener.overflowed();
+                }
+                listener.accept(notification)
+            } else if ask.caller.wants_progress && is_progress(&notification) {
+                notification.params.remove(meta::PROGRESS_TOKEN);
+                ask.caller.job.progress(crate::ops::without_nulls(notification.params)).await
+            } else {
+                Ok(())
+            };
+            handled.map_err(|error| error.with_delivered(true))?;
+        }
+    }
+}
+
+fn is_progress(notification: &Notification) -> bool {
+    let amount = notification.params.get("progress");
+    notification.method == method::PROGRESS && amount.is_some_and(|amount| amount.parse::<f64>().is_ok())
+}

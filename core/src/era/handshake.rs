@@ -1,0 +1,230 @@
+//! Carries out the steps that `detect` decides on.
+
+use std::time::Duration;
+
+use super::detect::{Decision, Detector, Observed, Step, listed_versions};
+use super::{Ask, Caller, Connection, Link};
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::JsonObject;
+use crate::legacy;
+use crate::runtime::after;
+use crate::transport::http::old_transport;
+use crate::transport::stdio::{self, Ending};
+use crate::transport::{Answer, Channel, Dialect, Exchange, Incoming, Reply};
+use crate::version::{self, Version};
+
+/// The limit on `server/discover` after a refused `initialize`, since some legacy servers never answer it.
+const LAST_CHANCE: Duration = Duration::from_secs(5);
+const READ_POLL: Duration = Duration::from_millis(25);
+
+pub(super) struct Detection<'a> {
+    connection: &'a Connection,
+    caller: Caller<'a>,
+    pub channel: Channel,
+    pub detector: Detector,
+    /// Whether to keep a session that the server issues.
+    pub sessions: bool,
+    /// A legacy link to go on with, instead of a new `initialize`, if the server has not become modern.
+    pub keep: Option<&'a Link>,
+    /// The result that proved the server modern, and the method that it answers.
+    pub opening: Option<(&'static str, JsonObject)>,
+    /// The versions that the server has listed.
+    pub listed: Vec<String>,
+    probe_error: Option<Error>,
+    initialize_error: Option<Error>,
+    /// Whether the process is this detection's alone, and so ends with it, even if it is dropped half-way.
+    pub owns_process: bool,
+}
+
+impl Drop for Detection<'_> {
+    fn drop(&mut self) {
+        self.channel.process().filter(|_| self.owns_process).inspect(|process| process.end(Ending::Abrupt));
+    }
+}
+
+impl<'a> Detection<'a> {
+    pub fn new(connection: &'a Connection, caller: Caller<'a>, channel: Channel) -> Self {
+        Self {
+            connection,
+            caller,
+            detector: Detector::new(channel.is_http()),
+            channel,
+            sessions: connection.peer.options.legacy_sessions,
+            keep: None,
+            opening: None,
+            listed: Vec::new(),
+            probe_error: None,
+            initialize_error: None,
+            owns_process: true,
+        }
+    }
+
+    pub async fn run(&mut self, mut step: Step) -> Result<Link> {
+        let (connection, label) = (self.connection, &self.connection.peer.label);
+        loop {
+            let (next, why) = match step {
+                Step::Ask(method, version) => self.ask(method, version).await?,
+                Step::Modern(version) => return Ok(Link::modern(self.channel.clone(), version)),
+                Step::Restart(version) => {
+                    self.channel = connection.transport.open(self.caller.job).await?;
+                    (Step::Initialize(version), "it is a new process")
+                }
+                Step::Initialize(version) => {
+                    if let Some(link) = self.keep.cloned().or_else(|| legacy::adopt(connection, &self.channel, None)) {
+                        return Ok(link);
+                    }
+                    match legacy::initialize(connection, self.caller, &self.channel, version, self.sessions).await {
+                        Ok(link) => return Ok(link),
+                        Err(refusal) => {
+                            log::debug!("{}", refusal.error);
+                            let decision = self.detector.after_refusal(version, &refusal);
+                            self.listed.extend(refusal.listed);
+                            self.initialize_error = Some(refusal.error);
+                            decision
+                        }
+                    }
+                }
+                Step::NoCommonVersion(listed) => return Err(self.no_common_version(&listed)),
+                Step::Fail => return Err(self.failure()),
+            };
+            log::debug!("{label}: {}, because {why}", describe(&next));
+            step = next;
+        }
+    }
+
+    async fn ask(&mut self, method: &'static str, version: Version) -> Result<Decision> {
+        let peer = &self.connection.peer;
+        log::debug!("{}: probing with {method} as {version}", peer.label);
+        let is_last_chance = self.initialize_error.is_some();
+        let outcome = self.observe(method, version, is_last_chance).await;
+        let (observed, error) = match &outcome {
+            Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(peer, method, self.caller.headers)),
+            Ok(None) => {
+                (Observed::Silence, Error::new(ErrorKind::Timeout, format!("{} did not answer {method}", peer.label)))
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Err(error.clone()),
+            Err(error) => (Observed::Failure(error), error.clone()),
+        };
+        log::debug!("{error}");
+        let decision = self.detector.after_asking(method, version, observed);
+        if error.kind() == ErrorKind::Auth {
+            return Err(error);
+        }
+        if !is_last_chance || self.probe_error.is_none() {
+            self.probe_error = Some(error);
+        }
+        if let Ok(Some(reply)) = outcome {
+            self.listed.extend(listed_versions(&reply));
+            if let (Answer::Result(result), (Step::Modern(_), _)) = (reply.answer, &decision) {
+                self.opening = Some((method, result));
+            }
+        }
+        Ok(decision)
+    }
+
+    /// `None` is silence.
+    async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Result<Option<Reply>> {
+        let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, "connect_timeout");
+        let (dialect, params) = (Dialect::modern(version), JsonObject::new());
+        let ask = Ask::opening(self.caller.aside(&job), method, &params);
+        match (self.connection.start(&self.channel, &dialect, &ask)?, self.channel.process()) {
+            (Exchange::Stdio(exchange), Some(process)) if legacy::IS_BUILT_IN && !is_last_chance => {
+                await_answer_or_silence(exchange, process, self.connection.peer.options.probe_delay).await
+            }
+            (exchange, _) => exchange.reply().await.map(Some),
+        }
+    }
+
+    fn no_common_version(&self, listed: &[String]) -> Error {
+        let peer = &self.connection.peer;
+        let text = format!(
+            "{} has no protocol version in common with mcpdual: it supports [{}], and mcpdual supports [{}]. \
+             Upgrade the older of the two",
+            peer.label,
+            peer.secrets.quote(&listed.join(", ")),
+            version::all()
+        );
+        // Keeps the code, data and status of the refusal, if it was one.
+        let refusal = self.initialize_error.clone().or(self.probe_error.clone());
+        let mut error = refusal.unwrap_or(Error::protocol("")).with_kind(ErrorKind::Version);
+        error.0.message = text;
+        error
+    }
+
+    /// Tells both attempts, where there were two and they differ.
+    fn failure(&mut self) -> Error {
+        let label = &self.connection.peer.label;
+        match (self.initialize_error.take(), self.probe_error.take()) {
+            (Some(error), _) if self.is_old_transport(&error) => {
+                let mut explained = old_transport(label).adding(error.message());
+                explained.0.status = error.status();
+                explained
+            }
+            (Some(error), _) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::LegacySessionRequired) => {
+                error
+            }
+            (Some(error), Some(probe)) if error.message() != probe.message() => {
+                let said = probe.message().strip_prefix(label).unwrap_or(probe.message()).trim_start();
+                let summary = said.split(". ").next().unwrap_or_default();
+                error.adding(&format!("(Tried first as a modern server: {summary})"))
+            }
+            (first, second) => {
+                first.or(second).unwrap_or(Error::new(ErrorKind::Internal, "detection failed unexplained"))
+            }
+        }
+    }
+
+    /// Such servers take no POST at the URL that they publish, and answer nothing at the one that they post to.
+    fn is_old_transport(&self, error: &Error) -> bool {
+        let Channel::Http(http) = &self.channel else { return false };
+        let last_segment = http.endpoint.url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let is_refused = matches!(error.kind(), ErrorKind::Http | ErrorKind::Protocol) && error.code().is_none();
+        is_refused
+            && matches!(
+                (last_segment, error.status()),
+                ("sse", Some(400 | 404 | 405)) | ("messages" | "message", None | Some(400))
+            )
+    }
+
+    /// Leaves no process behind a connection that failed.
+    pub async fn abandon(self, error: Error) -> Error {
+        let Some(process) = self.channel.process().filter(|_| self.owns_process) else { return error };
+        process.end(Ending::Abrupt);
+        let job =
+            crate::runtime::Job::detached(self.caller.job.shared, self.caller.job.blocking, Duration::from_secs(2));
+        let _ = job.wait(process.ended()).await;
+        if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) {
+            error
+        } else {
+            process.with_stderr(error)
+        }
+    }
+}
+
+/// Silence counts from when the server has read the probe: one started by `npx` or `uvx` may take a minute to get
+/// that far, and an `initialize` queued behind the probe would pin a dual-era server to legacy.
+async fn await_answer_or_silence(
+    mut exchange: stdio::Exchange<'_>,
+    process: &stdio::Process,
+    delay: Duration,
+) -> Result<Option<Reply>> {
+    exchange.claim_errors_without_id();
+    let mut silent_at = None;
+    loop {
+        match exchange.next_until(Some(silent_at.unwrap_or(after(READ_POLL)))).await? {
+            Some(Incoming::Reply(reply)) => return Ok(Some(reply)),
+            _ if silent_at.is_some_and(|at| at <= std::time::Instant::now()) => return Ok(None),
+            _ => silent_at = silent_at.or_else(|| process.has_read_everything().then(|| after(delay))),
+        }
+    }
+}
+
+fn describe(step: &Step) -> String {
+    match step {
+        Step::Ask(method, version) => format!("next is {method} as {version}"),
+        Step::Initialize(version) => format!("next is initialize, offering {version}"),
+        Step::Restart(_) => "starting the server again".into(),
+        Step::Modern(version) => format!("the server is modern, at {version}"),
+        Step::NoCommonVersion(_) | Step::Fail => "giving up".into(),
+    }
+}

@@ -1,0 +1,51 @@
+//! What to do when a request fails, with no I/O and no clock. This is where a tool is kept from running twice.
+
+use crate::error::{Error, Fault};
+use crate::transport::{Answer, Reply};
+use crate::version::Era;
+use crate::wire::code;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Remedy {
+    /// The caller gets the error.
+    None,
+    /// Send it again as it is, on a new connection or process.
+    Resend,
+    /// The era, the version or the session may have changed. If so, the request goes again only with `may_resend`.
+    Recheck { may_resend: bool },
+}
+
+/// For a request that got no answer. `has_effects` is true of tool calls and raw requests.
+pub(super) fn for_failure(error: &Error, has_effects: bool) -> Remedy {
+    match error.fault() {
+        Some(_) if !error.delivered() => Remedy::Resend,
+        // Not after an exit: a read that crashes its server would take other calls down a second time.
+        Some(Fault::Dropped) if !has_effects => Remedy::Resend,
+        _ => Remedy::None,
+    }
+}
+
+pub(super) fn for_reply(era: Era, reply: &Reply, has_effects: bool) -> Remedy {
+    let is_unexplained = match (era, reply.status(), reply.code()) {
+        _ if matches!(reply.answer, Answer::Result(_)) => false,
+        (_, None | Some(..500), Some(code::UNSUPPORTED_VERSION)) => true,
+        (Era::Modern, Some(400), Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY)) => false,
+        (Era::Modern, Some(400), Some(code::INVALID_PARAMS))
+        | (Era::Modern, Some(404), Some(code::METHOD_NOT_FOUND)) => !reply.has_own_id(),
+        (_, status, _) => matches!(status, Some(400 | 404 | 405)),
+    };
+    match is_unexplained {
+        true => Remedy::Recheck { may_resend: !has_effects || came_before_dispatch(reply) },
+        false => Remedy::None,
+    }
+}
+
+/// Whether a refusal proves that the request did not run. An error with the request's own id may be its outcome.
+fn came_before_dispatch(reply: &Reply) -> bool {
+    matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH)) || !reply.has_own_id()
+}
+
+/// Whether a reply that is no result leaves it open if the request ran.
+pub(super) fn hides_the_outcome(reply: &Reply) -> bool {
+    matches!(reply.status(), Some(500..)) || (reply.accepted() && matches!(reply.answer, Answer::Foreign(_)))
+}

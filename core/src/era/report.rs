@@ -1,0 +1,157 @@
+//! `probe`: which protocol versions a server supports, and how each is known.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::handshake::Detection;
+use super::{Ask, Caller, Connection, Link};
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::{self, JsonObject, Members};
+use crate::legacy;
+use crate::transport::Answer;
+use crate::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
+use crate::wire::{meta, method};
+
+const SHORTEST_TRIAL: Duration = Duration::from_secs(5);
+const MOST_LISTED: usize = 100;
+
+/// Ordered by weight: better evidence replaces worse.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Support {
+    Unknown,
+    Unsupported,
+    Listed,
+    Confirmed,
+}
+
+#[derive(Default)]
+pub(crate) struct Versions(BTreeMap<String, (Support, String)>);
+
+impl Versions {
+    pub fn note(&mut self, version: &str, support: Support, detail: impl Into<String>) {
+        if self.0.get(version).is_none_or(|(known, _)| *known < support) {
+            self.0.insert(version.into(), (support, detail.into()));
+        }
+    }
+
+    pub fn note_listed(&mut self, listed: &[String]) {
+        listed.iter().take(MOST_LISTED).for_each(|version| self.note(version, Support::Listed, "listed by the server"));
+    }
+
+    #[cfg(feature = "legacy")]
+    pub fn is_settled(&self, version: &str) -> bool {
+        self.0.get(version).is_some_and(|(support, _)| *support > Support::Unknown)
+    }
+
+    fn add_to(mut self, report: JsonObject) -> JsonObject {
+        for version in MODERN_VERSIONS.iter().chain(LEGACY_VERSIONS) {
+            self.note(version, Support::Unknown, "not tried");
+        }
+        let newest_first = || self.0.iter().rev();
+        let supported =
+            newest_first().filter(|(_, (support, _))| *support >= Support::Listed).map(|(version, _)| version);
+        let rows = newest_first().map(|(version, (support, detail))| {
+            let (supported, evidence) = match support {
+                Support::Unknown => (None, "unknown"),
+                Support::Unsupported => (Some(false), "refused"),
+                Support::Listed => (Some(true), "listed"),
+                Support::Confirmed => (Some(true), "confirmed"),
+            };
+            let row = JsonObject::new().with("version", version).with("supported", supported);
+            row.with("evidence", evidence).with("detail", detail)
+        });
+        report.with("supportedVersions", supported.collect::<Vec<_>>()).with("versions", rows.collect::<Vec<_>>())
+    }
+}
+
+impl Connection {
+    /// Always asks the server. That it cannot be reached or judged is a report too, with the cause.
+    pub async fn probe(&self, caller: Caller<'_>) -> Result<JsonObject> {
+        let _linking = caller.job.wait(self.linking.lock()).await?;
+        if self.current().is_some() || self.pinned.is_some() || self.peer.options.legacy_session_id.is_some() {
+            let reason = "it finds the version and opens sessions by itself";
+            return Err(Error::config(format!(
+                "probe takes a new client, with no protocol_version or legacy_session_id: {reason}"
+            )));
+        }
+        let (mut versions, began) = (Versions::default(), Instant::now());
+        let link = match self.detect_afresh(caller, &mut versions).await {
+            Ok(link) => link,
+            Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Err(error),
+            Err(error) => return Ok(describe(None, &JsonObject::new(), None, versions).with("error", error.to_json())),
+        };
+
+        // A server that was slow to start will be so again.
+        let trial = (began.elapsed() * 3).max(SHORTEST_TRIAL);
+        let job = caller.job.within(trial, "timeout");
+        let discovered = self.discover_on(&link, caller.aside(&job)).await;
+        let session_required = legacy::needs_its_session(self, caller.aside(&job), &link).await;
+        if link.dialect.era == Era::Modern {
+            versions.note_listed(&discovered.get("supportedVersions").map(json::strings).unwrap_or_default());
+        }
+        legacy::try_each_revision(self, caller, &link, trial, &mut versions).await?;
+        link.end();
+        caller.job.wait(self.peer.chores.finished()).await?;
+        Ok(describe(Some(&link), &discovered, session_required, versions).with("error", ()))
+    }
+
+    async fn detect_afresh(&self, caller: Caller<'_>, versions: &mut Versions) -> Result<Link> {
+        let job = caller.job.within(self.peer.options.connect_timeout, "connect_timeout");
+        let mut detection = Detection::new(self, caller.aside(&job), self.transport.open(&job).await?);
+        detection.sessions = true;
+        let outcome = detection.run(detection.detector.opening()).await;
+        versions.note_listed(&detection.listed);
+        let link = match outcome {
+            Ok(link) => link,
+            Err(error) => return Err(detection.abandon(error).await),
+        };
+        detection.owns_process = false;
+        let modern = Era::Modern.newest();
+        match (link.dialect.era, detection.detector.in_doubt) {
+            (Era::Modern, _) => {}
+            (Era::Legacy, true) => versions.note(modern, Support::Unknown, "a modern request got no clear answer"),
+            (Era::Legacy, false) => {
+                versions.note(modern, Support::Unsupported, "a modern request got no modern answer")
+            }
+        }
+        Ok(link)
+    }
+
+    /// Empty if the server does not say.
+    async fn discover_on(&self, link: &Link, caller: Caller<'_>) -> JsonObject {
+        if let Some(handshake) = &link.legacy {
+            return handshake.discovered();
+        }
+        let params = JsonObject::new();
+        match self
+            .ask(&link.channel, &link.dialect, &Ask::new(caller, method::DISCOVER, &params))
+            .await
+            .map(|reply| reply.answer)
+        {
+            Ok(Answer::Result(result)) => crate::ops::without_nulls(result),
+            _ => JsonObject::new(),
+        }
+    }
+}
+
+fn describe(
+    link: Option<&Link>,
+    discovered: &JsonObject,
+    session_required: Option<bool>,
+    mut versions: Versions,
+) -> JsonObject {
+    let (era, version) = link.map_or(("unknown", None), |link| (link.dialect.era.as_str(), link.dialect.version));
+    if let Some(version) =
+        version.filter(|version| versions.0.get(*version).is_none_or(|known| known.0 < Support::Listed))
+    {
+        versions.note(version, Support::Confirmed, "confirmed by a request at that version");
+    }
+    let server_info = discovered.get("_meta").and_then(|all| Members::of(all).get(meta::SERVER_INFO));
+    versions
+        .add_to(JsonObject::new().with("era", era).with("protocolVersion", version))
+        .with("sessionRequired", session_required)
+        .with_raw("capabilities", discovered.get("capabilities").unwrap_or("null"))
+        .with_raw("serverInfo", server_info.unwrap_or("null"))
+        .with("serverInfoSelfReported", true)
+        .with_raw("instructions", discovered.get("instructions").unwrap_or("null"))
+}

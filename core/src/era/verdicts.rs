@@ -1,0 +1,83 @@
+//! The eras of HTTP endpoints, shared by all clients in the process. Time is an argument.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use tokio::sync::SetOnce;
+use url::Url;
+
+use crate::version::{Era, Version};
+
+const MOST_ENTRIES: usize = 4096;
+/// An upgraded server goes on accepting `initialize`, so nothing would ever prove a legacy verdict wrong.
+const LEGACY_LIFE: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Known {
+    Endpoint(Era, Version),
+    /// Another endpoint of this origin is legacy, which only chooses what this one is asked first.
+    LegacyOrigin,
+    Nothing,
+}
+
+#[derive(Default)]
+pub(crate) struct Verdicts {
+    /// By URL and by origin. No URL equals an origin, which has no path.
+    known: Mutex<HashMap<String, (Era, Version, Instant)>>,
+    probing: Mutex<HashMap<String, Arc<SetOnce<()>>>>,
+}
+
+/// The right to probe an endpoint while other clients wait.
+pub(super) struct Turn<'a> {
+    verdicts: &'a Verdicts,
+    url: &'a Url,
+}
+
+impl Verdicts {
+    pub(super) fn get(&self, url: &Url, now: Instant) -> Known {
+        let known = self.known.lock();
+        let get = |key: &str| known.get(key).filter(|(era, _, at)| *era == Era::Modern || now - *at < LEGACY_LIFE);
+        match (get(url.as_str()), get(&url.origin().ascii_serialization())) {
+            (Some(&(era, version, _)), _) => Known::Endpoint(era, version),
+            (None, Some((Era::Legacy, ..))) => Known::LegacyOrigin,
+            _ => Known::Nothing,
+        }
+    }
+
+    pub(super) fn record(&self, url: &Url, era: Era, version: Version, now: Instant) {
+        let mut known = self.known.lock();
+        if known.len() >= MOST_ENTRIES {
+            let mut ages: Vec<_> = known.values().map(|(.., at)| *at).collect();
+            let median = *ages.select_nth_unstable(MOST_ENTRIES / 2).1;
+            known.retain(|_, (.., at)| *at > median);
+        }
+        for key in [url.to_string(), url.origin().ascii_serialization()] {
+            known.insert(key, (era, version, now));
+        }
+    }
+
+    pub(super) fn forget(&self, url: &Url) {
+        let mut known = self.known.lock();
+        known.remove(url.as_str());
+        known.remove(&url.origin().ascii_serialization());
+    }
+
+    /// The turn, or the end of the probe that is already under way.
+    pub(super) fn take_turn<'a>(&'a self, url: &'a Url) -> Result<Turn<'a>, Arc<SetOnce<()>>> {
+        let mut probing = self.probing.lock();
+        if let Some(finished) = probing.get(url.as_str()) {
+            return Err(finished.clone());
+        }
+        probing.insert(url.to_string(), Arc::default());
+        Ok(Turn { verdicts: self, url })
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let finished = self.verdicts.probing.lock().remove(self.url.as_str());
+        finished.inspect(|finished| drop(finished.set(())));
+    }
+}

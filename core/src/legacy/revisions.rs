@@ -1,0 +1,64 @@
+//! For `probe`: an answer to `initialize` names one version only, so each is offered in turn.
+
+use std::time::Duration;
+
+use super::initialize;
+use crate::era::{Caller, Connection, Link, Refusal, Support, Versions};
+use crate::error::{ErrorKind, Result};
+use crate::version::LEGACY_VERSIONS;
+
+/// Ends `first` before it opens anything, and each later link before the next: one process or session at a time.
+pub(crate) async fn try_each_revision(
+    connection: &Connection,
+    caller: Caller<'_>,
+    first: &Link,
+    trial: Duration,
+    versions: &mut Versions,
+) -> Result<()> {
+    note_answer(first, versions);
+    first.end();
+    for &offered in LEGACY_VERSIONS {
+        if versions.is_settled(offered) {
+            continue;
+        }
+        caller.job.wait(connection.peer.chores.finished()).await?;
+        log::debug!("{}: trying initialize at {offered}", connection.peer.label);
+        let job = caller.job.within(trial, "timeout");
+        let outcome = match connection.transport.open(&job).await {
+            Ok(channel) => {
+                let outcome = initialize(connection, caller.aside(&job), &channel, offered, true).await;
+                channel.end();
+                outcome
+            }
+            Err(error) => Err(error.into()),
+        };
+        caller.job.check()?;
+        match outcome {
+            Ok(link) => note_answer(&link, versions),
+            Err(Refusal { error, listed, .. }) if error.code().is_some() && !listed.is_empty() => {
+                versions.note_listed(&listed);
+                LEGACY_VERSIONS
+                    .iter()
+                    .for_each(|other| versions.note(other, Support::Unsupported, "not in the server's list"));
+            }
+            Err(Refusal { error, .. }) if error.kind() == ErrorKind::Version => {
+                versions.note(offered, Support::Unsupported, error.message());
+            }
+            Err(Refusal { error, .. }) => {
+                versions.note(offered, Support::Unknown, error.message());
+                if error.kind() == ErrorKind::Timeout {
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn note_answer(link: &Link, versions: &mut Versions) {
+    let offered = link.legacy.as_ref().and_then(|handshake| handshake.offered);
+    if let Some((offered, answered)) = offered.zip(link.dialect.version) {
+        versions.note(answered, Support::Confirmed, "confirmed by initialize");
+        versions.note(offered, Support::Unsupported, format!("initialize was answered with {answered}"));
+    }
+}

@@ -1,0 +1,64 @@
+//! What calling a tool needs from its definition.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use memchr::memmem;
+use parking_lot::RwLock;
+
+use super::mirror::{ANNOTATION, Mirror, mirrors_in};
+use crate::json::Members;
+
+/// A server whose tools keep changing names starts the table afresh at this size.
+const MOST_TOOLS: usize = 200_000;
+
+#[derive(Default)]
+pub(crate) struct Schemas {
+    tools: RwLock<HashMap<Box<str>, Known>>,
+    /// Held while listing on behalf of a call, so that concurrent first calls list once.
+    pub listing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Known {
+    pub mirrors: Option<Arc<[Mirror]>>,
+}
+
+impl Schemas {
+    pub fn get(&self, name: &str) -> Option<Known> {
+        self.tools.read().get(name).cloned()
+    }
+
+    /// Takes note of a listed tool, or says why its annotations are invalid.
+    pub fn learn(&self, name: &str, tool: &Members) -> Result<(), &'static str> {
+        let annotated =
+            tool.get("inputSchema").filter(|schema| memmem::find(schema.as_bytes(), ANNOTATION.as_bytes()).is_some());
+        let mirrors = annotated.map(mirrors_in).transpose();
+        let verdict = mirrors.as_ref().map(drop).map_err(|reason| *reason);
+        self.insert(name, Known { mirrors: mirrors.ok().flatten().filter(|all| !all.is_empty()).map(Into::into) });
+        verdict
+    }
+
+    /// For a tool that a listing did not show, so that it is not looked for before every call.
+    pub fn assume_plain(&self, name: &str) {
+        if self.get(name).is_none() {
+            self.insert(name, Known::default());
+        }
+    }
+
+    fn insert(&self, name: &str, known: Known) {
+        let mut tools = self.tools.write();
+        if let Some(old) = tools.get_mut(name) {
+            *old = known;
+            return;
+        }
+        if tools.len() >= MOST_TOOLS {
+            tools.clear();
+        }
+        tools.insert(name.into(), known);
+    }
+
+    pub fn mark_stale(&self) {
+        self.tools.write().clear();
+    }
+}

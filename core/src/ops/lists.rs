@@ -1,0 +1,60 @@
+//! Fetches every page of a list, within the limits.
+
+use super::normalize::normalize;
+use super::pages::{Pages, Turn};
+use super::{Engine, List, Request};
+use crate::era::{Ask, Caller};
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::{JsonObject, Members};
+
+impl Engine {
+    pub(super) async fn list(&self, caller: Caller<'_>, list: &'static List, request: &Request) -> Result<JsonObject> {
+        let (label, options) = (&self.peer.label, &self.peer.options);
+        let over_limit =
+            |what: String| Error::new(ErrorKind::Limit, format!("{} from {label} has more than {what}", list.method));
+        self.connection.link(caller).await?;
+        let mut opening = self.take_opening(request, list.method).map(|page| normalize(list.method, page));
+        let mut pages = Pages::new(list, request.options.single_page);
+        let (mut params, mut bytes) = (request.params.clone(), 0usize);
+        for _ in 0..options.max_pages {
+            let page = match opening.take() {
+                Some(page) => page,
+                None => self.fetch(&Ask::new(caller, list.method, &params)).await?,
+            };
+            if page.get(list.member).is_some_and(|items| !items.starts_with('[')) {
+                return Err(Error::protocol(format!(
+                    "{label} answered {} with {} that are not an array",
+                    list.method, list.member
+                )));
+            }
+            bytes = bytes.saturating_add(page.as_str().len());
+            if bytes > options.max_list_bytes {
+                return Err(over_limit(format!(
+                    "{} bytes. Ask for single pages, or raise max_list_bytes",
+                    options.max_list_bytes
+                )));
+            }
+            match pages.add(page, |identity, item| self.admit(list, identity, item)) {
+                Turn::Done(result) => return Ok(result),
+                Turn::More(cursor) => params.set_raw("cursor", &cursor),
+            }
+        }
+        Err(over_limit(format!("{} pages. Ask for single pages, or raise max_pages", options.max_pages)))
+    }
+
+    fn admit(&self, list: &List, identity: Option<&str>, item: &Members) -> bool {
+        let (label, secrets) = (&self.peer.label, &self.peer.secrets);
+        let Some(name) = identity else {
+            log::warn!("{label}: leaving out one of its {}, which has no name or address", list.member);
+            return false;
+        };
+        if list != List::TOOLS || !self.connection.transport.is_http() {
+            return true;
+        }
+        let verdict = self.peer.memory.schemas.learn(name, item);
+        let warn = |reason: &&str| {
+            log::warn!("{label}: leaving out the tool {}, for an invalid x-mcp-header: {reason}", secrets.quote(name))
+        };
+        verdict.inspect_err(warn).is_ok()
+    }
+}

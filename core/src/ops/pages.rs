@@ -1,0 +1,130 @@
+//! Joins the pages of a list. No I/O.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
+use super::normalize::{cleaned, is_clean};
+use crate::json::{self, JsonObject, Members};
+use crate::wire::method;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct List {
+    pub method: &'static str,
+    /// The result's member that holds the items.
+    pub member: &'static str,
+    /// The item's member that tells it from the others.
+    identity: &'static str,
+    /// A member that the item's type requires, and what stands in for it.
+    required: (&'static str, &'static str),
+}
+
+impl List {
+    pub const TOOLS: &Self = &Self {
+        method: method::LIST_TOOLS,
+        member: "tools",
+        identity: "name",
+        required: ("inputSchema", r#"{"type":"object"}"#),
+    };
+    pub const PROMPTS: &Self =
+        &Self { method: method::LIST_PROMPTS, member: "prompts", identity: "name", required: ("name", "\"\"") };
+    pub const RESOURCES: &Self =
+        &Self { method: method::LIST_RESOURCES, member: "resources", identity: "uri", required: ("name", "\"\"") };
+    pub const TEMPLATES: &Self = &Self {
+        method: method::LIST_TEMPLATES,
+        member: "resourceTemplates",
+        identity: "uriTemplate",
+        required: ("name", "\"\""),
+    };
+}
+
+pub(super) enum Turn {
+    /// The JSON of the cursor to ask for next.
+    More(String),
+    Done(JsonObject),
+}
+
+pub(super) struct Pages {
+    list: &'static List,
+    is_single: bool,
+    identities: HashSet<Box<str>>,
+    cursors: HashSet<String>,
+    items: String,
+    /// The first page without its items, with the least generous freshness of all the pages.
+    frame: Option<JsonObject>,
+}
+
+impl Pages {
+    pub fn new(list: &'static List, is_single: bool) -> Self {
+        Self {
+            list,
+            is_single,
+            identities: HashSet::default(),
+            cursors: HashSet::default(),
+            items: String::new(),
+            frame: None,
+        }
+    }
+
+    /// `admit` sees each new item with its identity, or with `None` if it has none, and says whether it stays.
+    pub fn add(&mut self, page: JsonObject, mut admit: impl FnMut(Option<&str>, &Members) -> bool) -> Turn {
+        let array = page.get(self.list.member).unwrap_or("[]");
+        let known_before = self.identities.len();
+        let mut is_untouched = page.get(self.list.member).is_some();
+        let mut kept: Vec<Cow<str>> = Vec::new();
+        for item in json::maybe_objects(array) {
+            let identity = item.as_ref().and_then(|item| item.str(self.list.identity));
+            let is_repeat = identity.as_deref().is_some_and(|identity| !self.identities.insert(identity.into()));
+            let item = item.unwrap_or_default();
+            let text = (!is_repeat && admit(identity.as_deref(), &item)).then(|| self.text_of(&item, array));
+            is_untouched &= matches!(text, Some(Cow::Borrowed(_)));
+            kept.extend(text);
+        }
+
+        // Some servers keep the position themselves and always give one cursor; others give the last one for ever.
+        let added_nothing = self.identities.len() == known_before;
+        let cursor = page.get("nextCursor").filter(|_| !self.is_single);
+        let next = cursor.filter(|cursor| self.cursors.insert((*cursor).into()) || !added_nothing).map(String::from);
+        let others = || page.raw_members().filter(|(key, _)| key.trim_matches('"') != self.list.member);
+        if is_untouched && cursor.is_none() && self.frame.is_none() && others().all(|(key, value)| is_clean(key, value))
+        {
+            return Turn::Done(page);
+        }
+
+        for unclosed in kept {
+            self.items.extend([if self.items.is_empty() { "[" } else { "," }, &unclosed, "}"]);
+        }
+        let frame = self.frame.get_or_insert_with(|| cleaned(&Members(others().collect()), 0));
+        let life = |result: &JsonObject| result.get("ttlMs").and_then(json::integer).unwrap_or(0);
+        if life(&page) < life(frame) {
+            frame.set_raw("ttlMs", &life(&page).to_string());
+        }
+        if page.get_str("cacheScope").as_deref() != Some("public") {
+            frame.set_raw("cacheScope", "\"private\"");
+        }
+        next.map_or_else(|| Turn::Done(self.finish()), Turn::More)
+    }
+
+    /// The item's JSON without its closing brace.
+    fn text_of<'a>(&self, item: &Members, array: &'a str) -> Cow<'a, str> {
+        let (required, stand_in) = self.list.required;
+        let is_whole = item.get(required).is_some_and(|value| value.as_bytes()[0] == stand_in.as_bytes()[0]);
+        match item.extent(array) {
+            Some(extent) if is_whole && item.0.iter().all(|(key, value)| is_clean(key, value)) => array[extent].into(),
+            _ => {
+                let mended = cleaned(item, 0);
+                let mended = if is_whole { mended } else { mended.with_raw(required, stand_in) };
+                format!("{{{}", mended.inside()).into()
+            }
+        }
+    }
+
+    fn finish(&mut self) -> JsonObject {
+        let mut result = self.frame.take().unwrap_or_default();
+        if !self.is_single {
+            result.remove("nextCursor");
+        }
+        self.items.push_str(if self.items.is_empty() { "[]" } else { "]" });
+        result.with_raw(self.list.member, &self.items)
+    }
+}

@@ -1,0 +1,199 @@
+//! An operation with its parameters and options, and the checks that it passes before anything is sent.
+
+use std::time::Duration;
+
+use ureq::http::HeaderMap;
+
+use super::List;
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::{self, JsonObject, Members};
+use crate::secrets::printable;
+use crate::wire::{meta, method};
+
+/// What 2026-07-28 deprecates or removes, or only a server may send.
+const REFUSED_METHODS: [&str; 10] = [
+    "initialize",
+    "ping",
+    "logging/setLevel",
+    "resources/subscribe",
+    "resources/unsubscribe",
+    "roots/list",
+    "sampling/createMessage",
+    method::ELICIT,
+    "tasks/list",
+    "tasks/result",
+];
+/// A gateway may pass on the `_meta` that it received. These keys describe that hop, not ours.
+const RESERVED_META: [&str; 4] = [meta::VERSION, meta::CLIENT_INFO, meta::CAPABILITIES, meta::LOG_LEVEL];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Op {
+    Connect,
+    Close,
+    Probe,
+    Discover,
+    List(&'static List),
+    CallTool,
+    ReadResource,
+    GetPrompt,
+    Complete,
+    Raw(String),
+    Listen,
+    NextEvent(u64),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct CallOptions {
+    pub timeout: Option<Duration>,
+    pub headers: HeaderMap,
+    pub meta: JsonObject,
+    pub trace_context: JsonObject,
+    pub progress: bool,
+    /// Whether the host answers elicitation events.
+    pub elicitation: bool,
+    /// Whether a round that needs input is returned to the caller.
+    pub manual_input: bool,
+    pub fresh: bool,
+    pub single_page: bool,
+}
+
+/// One operation to run on a client.
+pub struct Request {
+    pub(crate) op: Op,
+    pub(crate) params: JsonObject,
+    pub(crate) options: CallOptions,
+    /// Whether the caller has added anything that could change the answer. Set by `checked`.
+    pub(crate) is_personal: bool,
+}
+
+impl Request {
+    pub(crate) fn new(op: Op, params: JsonObject) -> Self {
+        Self { op, params, options: CallOptions::default(), is_personal: false }
+    }
+
+    pub(crate) fn checked(mut self) -> Result<Self> {
+        self.gather_meta()?;
+        self.take_answers()?;
+        match &self.op {
+            Op::CallTool => self.check_named("the tool's")?,
+            Op::GetPrompt => {
+                self.check_named("the prompt's")?;
+                self.spell_out_arguments()?;
+            }
+            Op::ReadResource if self.params.get_str("uri").is_none() => {
+                return Err(Error::config("the resource's uri must be a string"));
+            }
+            Op::Complete if self.params.get("ref").is_none() || self.params.get("argument").is_none() => {
+                return Err(Error::config("complete needs a ref and an argument"));
+            }
+            Op::List(_) if self.params.get("cursor").is_some() => self.options.single_page = true,
+            Op::List(_) => self.params.remove("cursor"),
+            Op::Raw(method) => check_raw_method(method)?,
+            _ => {}
+        }
+        Ok(self)
+    }
+
+    fn check_named(&mut self, whose: &str) -> Result<()> {
+        if self.params.get_str("name").is_none() {
+            return Err(Error::config(format!("{whose} name must be a string")));
+        }
+        // Optional by the specification, and required by many servers.
+        self.params.set_default("arguments", "{}");
+        match self.params.get("arguments").is_some_and(|arguments| arguments.starts_with('{')) {
+            true => Ok(()),
+            false => Err(Error::config(format!("{whose} arguments must be an object that maps names to values"))),
+        }
+    }
+
+    /// A prompt takes only strings, so a number or a boolean is its text.
+    fn spell_out_arguments(&mut self) -> Result<()> {
+        let mut spelled = JsonObject::new();
+        for (name, value) in Members::of(self.params.get("arguments").unwrap_or_default()).iter() {
+            match value.as_bytes()[0] {
+                b'n' => {}
+                b'"' => spelled.push_raw(&name, value),
+                b'{' | b'[' => {
+                    return Err(Error::config(format!("the prompt's argument {} must be a string", printable(&name))));
+                }
+                _ => spelled.push_raw(&name, &json::quoted(value)),
+            }
+        }
+        self.params.set_raw("arguments", spelled.as_str());
+        Ok(())
+    }
+
+    /// Brings `_meta` from the parameters, the options and the trace context together in `options.meta`.
+    fn gather_meta(&mut self) -> Result<()> {
+        let options = &mut self.options;
+        if let Some(given) = self.params.get("_meta") {
+            let mut all = JsonObject::from_text(given, "_meta")?;
+            options.meta.iter().for_each(|(key, value)| all.set_raw(&key, value));
+            options.meta = all;
+        }
+        self.params.remove("_meta");
+        RESERVED_META.iter().for_each(|key| options.meta.remove(key));
+        if options.progress {
+            options.meta.remove(meta::PROGRESS_TOKEN);
+        }
+        self.is_personal = options.meta.len() > 0 || !options.headers.is_empty();
+
+        for key in ["traceparent", "tracestate", "baggage"] {
+            options.trace_context.get(key).inspect(|value| options.meta.set_raw(key, value));
+            let Some(value) = options.meta.get(key) else { continue };
+            let is_printable = |text: &str| text.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
+            if !json::unquoted(value)
+                .is_some_and(|text| if key == "traceparent" { is_traceparent(&text) } else { is_printable(&text) })
+            {
+                return Err(Error::config(format!("{key} is not in its W3C format")));
+            }
+        }
+        Ok(())
+    }
+
+    /// A round taken by hand comes back as `inputResponses`, with the `inputRequests` that they answer if the caller
+    /// has kept them.
+    fn take_answers(&mut self) -> Result<()> {
+        if let Some(given) = self.params.get("inputResponses") {
+            let requests = Members::of(self.params.get("inputRequests").unwrap_or_default());
+            let mut responses = JsonObject::new();
+            for (key, answer) in JsonObject::from_text(given, "inputResponses")?.iter() {
+                responses
+                    .push_raw(&key, super::elicit::response(&requests.object(&key).object("params"), answer)?.as_str());
+            }
+            self.params.set_raw("inputResponses", responses.as_str());
+            self.options.manual_input |= !self.options.elicitation;
+        }
+        for key in ["inputRequests", "inputResponses", "requestState"] {
+            if key == "inputRequests" || self.params.get(key).is_none() {
+                self.params.remove(key);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_raw_method(name: &str) -> Result<()> {
+    let refusal = |kind, problem: &str| Err(Error::new(kind, format!("the method \"{}\" {problem}", printable(name))));
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'"' && byte != b'\\') {
+        refusal(ErrorKind::Config, "is not a valid name: use visible ASCII characters, without quotes or backslashes")
+    } else if REFUSED_METHODS.contains(&name) || name.starts_with("notifications/") {
+        refusal(ErrorKind::Unsupported, "is deprecated, removed or not a client's request in protocol 2026-07-28")
+    } else if name == method::LISTEN {
+        refusal(ErrorKind::Unsupported, "opens a stream: use listen")
+    } else {
+        Ok(())
+    }
+}
+
+/// `version-traceid-parentid-flags`, in lower-case hexadecimal. Later versions may add fields.
+fn is_traceparent(text: &str) -> bool {
+    let fields: Vec<_> = text.split('-').collect();
+    let is_hex = |field: &str, length| {
+        field.len() == length && field.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    let is_id = |field: &str, length| is_hex(field, length) && field.bytes().any(|byte| byte != b'0');
+    matches!(fields[..], [version, trace, parent, flags, ref more @ ..]
+        if is_hex(version, 2) && version != "ff" && is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)
+            && (more.is_empty() || version != "00"))
+}

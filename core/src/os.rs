@@ -1,0 +1,52 @@
+//! The process-wide hooks, and with them all of the core's `unsafe`.
+#![allow(unsafe_code)]
+
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+
+/// A value that is made on first use and never freed. It takes no lock, since `fork` would copy one that is held.
+pub(crate) struct PerProcess<T>(AtomicPtr<T>);
+
+impl<T: Send + Sync> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: the pointer is null or came from `Box::leak`.
+        unsafe { self.0.load(Ordering::Acquire).as_ref() }
+    }
+
+    pub fn get_or_init(&self, init: impl Fn() -> T) -> &'static T {
+        loop {
+            if let Some(value) = self.get() {
+                return value;
+            }
+            let fresh = Box::leak(Box::new(init()));
+            // Of two threads that race here, the loser leaks its small, unused value.
+            let _ = self.0.compare_exchange(ptr::null_mut(), fresh, Ordering::AcqRel, Ordering::Acquire);
+        }
+    }
+
+    /// Safe to call from a fork handler.
+    pub fn forget(&self) {
+        self.0.store(ptr::null_mut(), Ordering::Release);
+    }
+}
+
+/// Registers the two hooks, once for this process and those forked from it.
+pub(crate) fn install_hooks(after_fork: extern "C" fn(), at_exit: extern "C" fn()) {
+    static INSTALLED: AtomicBool = AtomicBool::new(false);
+    if INSTALLED.swap(true, Ordering::AcqRel) {
+        return;
+    }
+    // SAFETY: both are plain functions that do not unwind, and `after_fork` only stores to atomics.
+    #[cfg(unix)]
+    unsafe {
+        libc::pthread_atfork(None, None, Some(after_fork));
+        libc::atexit(at_exit);
+    }
+    // Windows has no fork, and has ended our threads by the time a library's exit hooks run.
+    #[cfg(not(unix))]
+    let _ = (after_fork, at_exit);
+}

@@ -1,0 +1,100 @@
+//! Carries one asynchronous call's events to its host, and the host's answers back.
+
+use std::task::{Context, Poll, Waker};
+
+use parking_lot::Mutex;
+
+use super::Backlog;
+use crate::error::Result;
+use crate::json::JsonObject;
+
+/// What a call can ask its host. A binding keeps the user's handlers in a table, by the topic's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Topic {
+    /// The parameters of an `elicitation/create` request. The answer is `{"action", "content"?}`.
+    Elicitation,
+}
+
+impl Topic {
+    /// The name that every language uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Elicitation => "elicitation",
+        }
+    }
+}
+
+/// Something that happened to an asynchronous call.
+#[derive(Debug)]
+pub enum Event {
+    /// `{"progress", "total"?, "message"?}`.
+    Progress(JsonObject),
+    /// The call waits until this is answered or it is cancelled.
+    Question(Topic, JsonObject),
+    /// The call's last event.
+    Done(Result<JsonObject>),
+}
+
+#[derive(Default)]
+pub(crate) struct Mailbox(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    progress: Backlog<JsonObject>,
+    /// A question or the end, which follows all progress and is never dropped.
+    decisive: Option<Event>,
+    host: Option<Waker>,
+    answer: Option<String>,
+    call: Option<Waker>,
+}
+
+impl Mailbox {
+    pub fn post(&self, event: Event) {
+        let mut state = self.0.lock();
+        match event {
+            Event::Progress(progress) => {
+                let size = progress.as_str().len();
+                state.progress.push(progress, size);
+            }
+            decisive => (state.decisive, state.answer) = (Some(decisive), None),
+        }
+        let host = state.host.take();
+        drop(state);
+        host.into_iter().for_each(Waker::wake);
+    }
+
+    pub fn take(&self) -> Option<Event> {
+        self.0.lock().take()
+    }
+
+    pub fn poll(&self, cx: &mut Context<'_>) -> Poll<Event> {
+        let mut state = self.0.lock();
+        state.take().map(Poll::Ready).unwrap_or_else(|| {
+            state.host = Some(cx.waker().clone());
+            Poll::Pending
+        })
+    }
+
+    pub fn answer(&self, answer: String) {
+        let mut state = self.0.lock();
+        state.answer = Some(answer);
+        let call = state.call.take();
+        drop(state);
+        call.into_iter().for_each(Waker::wake);
+    }
+
+    pub(super) fn poll_answer(&self, cx: &mut Context<'_>) -> Poll<String> {
+        let mut state = self.0.lock();
+        state.answer.take().map(Poll::Ready).unwrap_or_else(|| {
+            state.call = Some(cx.waker().clone());
+            Poll::Pending
+        })
+    }
+}
+
+impl State {
+    fn take(&mut self) -> Option<Event> {
+        self.progress.pop().map(Event::Progress).or_else(|| self.decisive.take())
+    }
+}

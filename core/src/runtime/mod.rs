@@ -1,0 +1,24 @@
+//! Threads, waiting and cancellation.
+//!
+//! Every operation is written once, as an `async fn` over a [`Job`]. A blocking job does its waiting inside `poll`,
+//! so its future is ready at the first poll and no executor is involved. Otherwise the future is polled by the host.
+
+mod alarms;
+mod backlog;
+mod cancel;
+mod chores;
+mod job;
+mod mailbox;
+mod pool;
+mod shared;
+
+pub(crate) use backlog::Backlog;
+pub use cancel::CancelToken;
+pub(crate) use cancel::{Control, Stop, Stopper};
+pub(crate) use chores::{Chore, Chores};
+pub use job::Host;
+pub(crate) use job::{Events, Job, after, complete};
+pub(crate) use mailbox::Mailbox;
+pub use mailbox::{Event, Topic};
+pub use shared::shutdown;
+pub(crate) use shared::{Closable, Shared, shared};

@@ -1,0 +1,68 @@
+//! Chooses the proxy for a URL. ureq's own choice ignores the scheme.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use url::{Host, Url};
+
+use crate::error::{Error, Result};
+use crate::secrets::Secrets;
+
+/// The `proxy` option wins. Otherwise the variables decide, except for loopback, which is never proxied.
+pub(super) fn choose(url: &Url, option: Option<&str>, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
+    if let Some(address) = option {
+        return Some(address.trim().to_owned()).filter(|address| !address.is_empty());
+    }
+    let either_case = |name: &str| {
+        let values = [name.to_owned(), name.to_uppercase()].into_iter().filter_map(|name| variable(&name));
+        values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
+    };
+    let exceptions = either_case("no_proxy").unwrap_or_default();
+    if is_loopback(url) || exceptions.split([',', ' ']).any(|entry| exempts(entry, url)) {
+        return None;
+    }
+    either_case(&format!("{}_proxy", url.scheme())).or_else(|| either_case("all_proxy"))
+}
+
+pub(super) fn parse(address: &str, secrets: &mut Secrets) -> Result<ureq::Proxy> {
+    let address = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
+    let invalid = || {
+        let advice = "Correct the proxy option or variable, or set the option to \"\" to use none";
+        Error::config(format!("the proxy's address is not an http:// or https:// URL. {advice}"))
+    };
+    let url = Url::parse(&address).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(invalid)?;
+    secrets.add_url(&url);
+    ureq::Proxy::new(url.as_str()).map_err(|_| invalid())
+}
+
+fn address_of(url: &Url) -> Option<IpAddr> {
+    match url.host()? {
+        Host::Domain(_) => None,
+        Host::Ipv4(address) => Some(address.into()),
+        Host::Ipv6(address) => Some(IpAddr::from(address).to_canonical()),
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    address_of(url).is_some_and(|address| address.is_loopback() || address.is_unspecified())
+        || exempts("localhost", url)
+}
+
+/// Whether one entry of `no_proxy` covers the URL: `*`, a domain with its subdomains, an address or a network.
+fn exempts(entry: &str, url: &Url) -> bool {
+    let with_port = entry.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+    let (host, port) = with_port.map_or((entry, None), |(host, port)| (host, Some(port.parse().ok())));
+    if port.is_some_and(|port| port != url.port_or_known_default()) {
+        return false;
+    }
+    let host = host.trim_matches(['[', ']']);
+    let suffix = host.trim_start_matches('*').trim_matches('.').to_ascii_lowercase();
+    let name = url.domain().unwrap_or_default().trim_end_matches('.');
+    match address_of(url) {
+        _ if host == "*" => true,
+        Some(address) => host.parse() == Ok(address) || host.parse::<IpNet>().is_ok_and(|net| net.contains(&address)),
+        None => {
+            !suffix.is_empty() && name.strip_suffix(&suffix).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! What a server answered, and the error that it amounts to when that is not a result.
+
+use std::time::Duration;
+
+use ureq::http::{HeaderMap, HeaderValue, StatusCode};
+
+use super::Peer;
+use crate::error::{Error, ErrorKind};
+use crate::json::JsonObject;
+use crate::secrets::Secrets;
+use crate::version;
+use crate::wire::{RpcError, code};
+
+pub(crate) struct Reply {
+    /// `None` on stdio.
+    pub head: Option<Head>,
+    pub answer: Answer,
+}
+
+/// What matters in the head of an HTTP response.
+#[derive(Clone, Default)]
+pub(crate) struct Head {
+    pub status: u16,
+    pub session: Option<HeaderValue>,
+    pub retry_after: Option<Duration>,
+    pub challenge: Option<String>,
+}
+
+pub(crate) enum Answer {
+    Result(JsonObject),
+    /// `own_id` tells an error for this very request from one that a layer in front of the server made.
+    Error {
+        error: RpcError,
+        own_id: bool,
+    },
+    Foreign(Foreign),
+}
+
+pub(crate) enum Foreign {
+    Empty,
+    WebPage,
+    Text(String),
+}
+
+impl Reply {
+    pub fn status(&self) -> Option<u16> {
+        self.head.as_ref().map(|head| head.status)
+    }
+
+    /// Whether the status, if there is one, is 2xx.
+    pub fn accepted(&self) -> bool {
+        self.status().is_none_or(|status| (200..300).contains(&status))
+    }
+
+    pub fn rpc_error(&self) -> Option<&RpcError> {
+        match &self.answer {
+            Answer::Error { error, .. } => Some(error),
+            _ => None,
+        }
+    }
+
+    pub fn code(&self) -> Option<i64> {
+        self.rpc_error()?.code
+    }
+
+    pub fn has_own_id(&self) -> bool {
+        matches!(self.answer, Answer::Result(_) | Answer::Error { own_id: true, .. })
+    }
+
+    pub fn wants_credentials(&self) -> bool {
+        let lacks_scope = |head: &Head| head.challenge.as_ref().is_some_and(|text| text.contains("insufficient_scope"));
+        self.head.as_ref().is_some_and(|head| head.status == 401 || (head.status == 403 && lacks_scope(head)))
+    }
+
+    fn kind(&self) -> ErrorKind {
+        match (self.status(), self.code()) {
+            _ if self.wants_credentials() => ErrorKind::Auth,
+            (_, Some(code::UNSUPPORTED_VERSION)) => ErrorKind::Version,
+            (_, Some(code::MISSING_CAPABILITY)) => ErrorKind::Unsupported,
+            _ if self.accepted() => ErrorKind::Protocol,
+            (Some(400 | 404), _) if self.has_own_id() => ErrorKind::Protocol,
+            _ => ErrorKind::Http,
+        }
+    }
+
+    /// What the server said, as a phrase.
+    pub fn describe(&self, secrets: &Secrets) -> String {
+        let body = match &self.answer {
+            Answer::Result(_) => "a result".into(),
+            Answer::Error { error, .. } => {
+                let number = error.code.map(|code| format!(" {code}")).unwrap_or_default();
+                format!("error{number}: {}", secrets.quote(&error.message))
+            }
+            Answer::Foreign(Foreign::Empty) => "an empty body".into(),
+            Answer::Foreign(Foreign::WebPage) => "a web page".into(),
+            Answer::Foreign(Foreign::Text(text)) => format!("a body that is not MCP: {}", secrets.quote(text)),
+        };
+        match self.status().and_then(|status| StatusCode::from_u16(status).ok()) {
+            Some(status) if !self.accepted() || matches!(self.answer, Answer::Foreign(_)) => {
+                format!("HTTP {status} and {body}")
+            }
+            _ => body,
+        }
+    }
+
+    fn advice(&self, secrets: &Secrets) -> Option<String> {
+        let data = || self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.quote(data.as_str()));
+        Some(match (self.kind(), self.status(), &self.answer) {
+            (ErrorKind::Auth, ..) => "It wants credentials, or other ones: send them in an Authorization header".into(),
+            (ErrorKind::Version, ..) => {
+                let theirs = self.rpc_error().map(RpcError::supported_versions).unwrap_or_default().join(", ");
+                format!("It supports [{}], and mcpdual supports [{}]", secrets.quote(&theirs), version::all())
+            }
+            (ErrorKind::Unsupported, ..) => format!(
+                "It needs a client capability: {}. Elicitation needs a handler; roots and sampling are deprecated, \
+                 and mcpdual leaves them out",
+                data().unwrap_or_else(|| "it does not say which".into())
+            ),
+            (_, Some(403), _) => "Check the credentials and their permissions".into(),
+            (_, Some(407), _) => "The proxy wants credentials: put them in its URL".into(),
+            (_, Some(408 | 429 | 500..), _) => "Try again later, or look at the server's log".into(),
+            (_, Some(200..300 | 404 | 405), Answer::Foreign(_)) => {
+                "Check that the URL is the server's MCP endpoint, which often ends in /mcp".into()
+            }
+            _ => return None,
+        })
+    }
+
+    /// `headers` are the call's own, whose values are secrets too.
+    pub fn to_error(&self, peer: &Peer, method: &str, headers: &HeaderMap) -> Error {
+        let secrets = peer.secrets.and_headers(headers);
+        let text = format!("{} answered {method} with {}", peer.label, self.describe(&secrets));
+        let mut error = Error::new(self.kind(), text).with_delivered(true);
+        error.0.code = self.code();
+        error.0.data = self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.mask_json(data));
+        error.0.status = self.status().filter(|_| !self.accepted());
+        error.0.retry_after = self.head.as_ref().and_then(|head| head.retry_after);
+        match self.advice(&secrets) {
+            Some(advice) => error.adding(&advice),
+            None => error,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! One request to a process, from the caller's side.
+
+use std::future::poll_fn;
+use std::time::Instant;
+
+use super::calls::{LOAN, Reader};
+use super::platform::Pipes;
+use super::{Flow, Process};
+use crate::error::Result;
+use crate::runtime::{Job, after};
+use crate::transport::{Answer, Foreign, Incoming, Outgoing, Reply};
+use crate::wire;
+
+pub(crate) struct Exchange<'a> {
+    process: &'a Process,
+    job: &'a Job,
+    /// `None` once nothing more is to come.
+    id: Option<u64>,
+    cancellable: bool,
+    has_pipe: bool,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn start(process: &'a Process, job: &'a Job, message: Outgoing) -> Result<Self> {
+        let mut calls = process.calls.lock();
+        if let Some(death) = &calls.death {
+            return Err(death.clone());
+        }
+        let has_pipe =
+            message.id.is_some_and(|id| calls.add(id, job.blocking && message.cancellable && Pipes::CAN_LEND));
+        let (summon, at_once) = (calls.summon_reactor(), job.blocking || calls.len() <= 1);
+        drop(calls);
+        if summon {
+            process.wake_reader.notify_one();
+        }
+        process.send(message.id, message.body, at_once);
+        Ok(Self { process, job, id: message.id, cancellable: message.cancellable, has_pipe })
+    }
+
+    /// Marks this as the first request that the process gets.
+    pub fn claim_errors_without_id(&self) {
+        self.process.calls.lock().probe = self.id;
+    }
+
+    /// Whether notifications were dropped because they came faster than they were taken.
+    pub fn take_overflow(&self) -> bool {
+        self.id.is_some_and(|id| self.process.calls.lock().take_overflow(id))
+    }
+
+    pub async fn next(&mut self) -> Result<Incoming> {
+        loop {
+            if let Some(incoming) = self.next_until(None).await? {
+                return Ok(incoming);
+            }
+        }
+    }
+
+    /// `None` if nothing has come by `until`.
+    pub async fn next_until(&mut self, until: Option<Instant>) -> Result<Option<Incoming>> {
+        let Some(id) = self.id else {
+            return Ok(Some(Incoming::Reply(Reply { head: None, answer: Answer::Foreign(Foreign::Empty) })));
+        };
+        if self.has_pipe {
+            self.read_for(id);
+        }
+        let news = poll_fn(|cx| self.process.calls.lock().poll(id, cx.waker()));
+        match self.job.wait_until(until, news).await {
+            Ok(incoming @ (None | Some(Ok(Incoming::Notification(_))))) => incoming.transpose(),
+            Ok(last) => {
+                self.id = None;
+                last.transpose()
+            }
+            Err(error) => Err(error.with_delivered(self.abandon())),
+        }
+    }
+
+    /// Reads on this thread, but only briefly: a slow call does not notice a hand-off, and must notice a stop.
+    fn read_for(&mut self, id: u64) {
+        let until = after(LOAN.min(self.job.remaining()));
+        while self.process.pipes.wait_for_output(until)
+            && self.process.read_available() != Flow::Ended
+            && !self.process.calls.lock().has_news(id)
+        {}
+        self.return_pipe();
+    }
+
+    fn return_pipe(&mut self) {
+        if std::mem::take(&mut self.has_pipe) {
+            let mut calls = self.process.calls.lock();
+            calls.reader = Reader::Nobody { lent_lately: true };
+            if calls.summon_reactor() {
+                self.process.wake_reader.notify_one();
+            }
+        }
+    }
+
+    /// Gives the request up, and returns whether the server may have seen it.
+    fn abandon(&mut self) -> bool {
+        let Some(id) = self.id.take() else { return true };
+        let unanswered = self.process.calls.lock().remove(id);
+        if self.process.outbox.lock().withdraw(id) {
+            return false;
+        }
+        if unanswered && self.cancellable {
+            self.process.send(None, wire::cancellation(id), true);
+        }
+        true
+    }
+}
+
+impl Drop for Exchange<'_> {
+    fn drop(&mut self) {
+        self.abandon();
+        self.return_pipe();
+    }
+}

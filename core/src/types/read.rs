@@ -1,0 +1,154 @@
+//! How a type is read from JSON text, and the macros that declare types by their wire names.
+
+use crate::json::{self, Json, Members};
+
+/// A value that may be there.
+pub(super) trait Read: Sized {
+    fn read(text: &str) -> Option<Self>;
+
+    fn read_each(array: &str) -> Vec<Self> {
+        json::elements(array).into_iter().filter_map(Self::read).collect()
+    }
+}
+
+/// A field of a struct, which has a value even when its member is absent.
+pub(super) trait Field {
+    fn of(text: Option<&str>) -> Self;
+}
+
+/// A value that is read from an object.
+pub(super) trait Record {
+    fn of_members(members: &Members) -> Self;
+}
+
+impl<T: Record> Read for T {
+    fn read(text: &str) -> Option<Self> {
+        text.starts_with('{').then(|| Self::of_members(&Members::of(text)))
+    }
+
+    fn read_each(array: &str) -> Vec<Self> {
+        json::objects(array).map(|members| Self::of_members(&members)).collect()
+    }
+}
+
+impl Read for String {
+    fn read(text: &str) -> Option<Self> {
+        json::unquoted(text).map(Into::into)
+    }
+}
+
+impl Read for Json {
+    fn read(text: &str) -> Option<Self> {
+        Some(Self::trusted(text))
+    }
+}
+
+impl Read for u64 {
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok().or_else(|| json::integer(text)?.try_into().ok())
+    }
+}
+
+impl Read for f64 {
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
+impl Read for bool {
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
+impl<T: Read> Field for Option<T> {
+    fn of(text: Option<&str>) -> Self {
+        T::read(text?)
+    }
+}
+
+impl<T: Read> Field for Vec<T> {
+    fn of(text: Option<&str>) -> Self {
+        text.map(T::read_each).unwrap_or_default()
+    }
+}
+
+impl Field for Json {
+    fn of(text: Option<&str>) -> Self {
+        Self::trusted(text.unwrap_or("{}"))
+    }
+}
+
+macro_rules! default_when_absent {
+    ($($type:ty),*) => {$(
+        impl Field for $type {
+            fn of(text: Option<&str>) -> Self {
+                text.and_then(Self::read).unwrap_or_default()
+            }
+        }
+    )*};
+}
+default_when_absent!(String, u64, f64, bool);
+
+/// Declares structs that are part of a result.
+macro_rules! records {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty = $key:literal,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$field_doc])* #[doc = concat!("\n\n`", $key, "` on the wire.")] pub $field: $type,)*
+        }
+
+        impl $crate::types::read::Record for $name {
+            fn of_members(members: &$crate::json::Members) -> Self {
+                Self { $($field: $crate::types::read::Field::of(members.get($key)),)* }
+            }
+        }
+
+        impl $crate::types::read::Field for $name {
+            fn of(text: Option<&str>) -> Self {
+                $crate::types::read::Record::of_members(&text.map($crate::json::Members::of).unwrap_or_default())
+            }
+        }
+    )*};
+}
+
+/// Declares structs that keep the JSON that they were read from.
+macro_rules! results {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty = $key:literal,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone)]
+        pub struct $name {
+            $($(#[$field_doc])* #[doc = concat!("\n\n`", $key, "` on the wire.")] pub $field: $type,)*
+            json: $crate::json::JsonObject,
+        }
+
+        impl $name {
+            /// Every field in its wire name, those that this type does not know included.
+            pub fn json(&self) -> &$crate::json::JsonObject {
+                &self.json
+            }
+        }
+
+        impl From<$crate::json::JsonObject> for $name {
+            fn from(json: $crate::json::JsonObject) -> Self {
+                Self { $($field: $crate::types::read::Field::of(json.get($key)),)* json }
+            }
+        }
+
+        impl $crate::api::Outcome for $name {
+            fn read(result: $crate::json::JsonObject, _: &$crate::api::Client) -> Self {
+                result.into()
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.json).finish()
+            }
+        }
+    )*};
+}
+
+pub(super) use {records, results};

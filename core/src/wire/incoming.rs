@@ -1,0 +1,185 @@
+//! Sorts a server's text into messages, in one pass that copies no result.
+
+use std::fmt;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{meta, method};
+use crate::json::{self, Json, JsonObject, MaybeObject, Members};
+
+pub(crate) enum Message {
+    /// An answer. Its id is `None` when it is absent or null, and 0, which we never use, when it is not one of ours.
+    Response {
+        id: Option<u64>,
+        outcome: Result<JsonObject, RpcError>,
+    },
+    /// Begins like the answer to `id`, but is not valid.
+    Mangled {
+        id: u64,
+        cause: String,
+    },
+    Notification(Notification),
+    Request {
+        id: Json,
+        method: String,
+    },
+    /// Not JSON-RPC: a log line, a heartbeat, a web page.
+    Foreign(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RpcError {
+    pub code: Option<i64>,
+    pub message: String,
+    pub data: Option<Json>,
+}
+
+impl RpcError {
+    fn read(error: &str) -> Self {
+        let members = Members::of(error);
+        let message = members.string("message").or_else(|| json::unquoted(error).map(Into::into));
+        Self {
+            code: members.get("code").and_then(json::integer),
+            message: message.unwrap_or_default(),
+            data: members.json("data"),
+        }
+    }
+
+    /// The versions in `data.supported`.
+    pub fn supported_versions(&self) -> Vec<String> {
+        let listed = self.data.as_ref().and_then(|data| Members::of(data.as_str()).get("supported"));
+        listed.map(json::strings).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Notification {
+    pub method: String,
+    pub params: JsonObject,
+}
+
+impl Notification {
+    /// The id of the request that this belongs to. Our progress tokens are request ids.
+    pub fn request_id(&self) -> Option<u64> {
+        let id = match self.method.as_str() {
+            method::PROGRESS => self.params.get(meta::PROGRESS_TOKEN),
+            method::CANCELLED => self.params.get("requestId"),
+            _ => Members::of(self.params.get("_meta")?).get(meta::SUBSCRIPTION),
+        };
+        id.map(our_id)
+    }
+
+    pub fn size(&self) -> usize {
+        self.method.len() + self.params.as_str().len()
+    }
+}
+
+fn our_id(id: &str) -> u64 {
+    json::integer(id).and_then(|id| id.try_into().ok()).unwrap_or(0)
+}
+
+/// Hands `each` the message in `text`, or each message of a batch.
+pub(crate) fn decode(text: String, mut each: impl FnMut(Message)) {
+    let text = json::mend_surrogates(text);
+    if !without_preamble(&text).starts_with('[') {
+        return each(decode_one(text));
+    }
+    let batch = json::elements(without_preamble(&text));
+    if batch.is_empty() {
+        return each(Message::Foreign(text));
+    }
+    batch.into_iter().for_each(|element| each(decode_one(element.to_owned())));
+}
+
+fn without_preamble(text: &str) -> &str {
+    text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n'])
+}
+
+fn decode_one(text: String) -> Message {
+    let mut seen = Seen::default();
+    let mut parser = serde_json::Deserializer::from_str(without_preamble(&text));
+    let parsed = parser.deserialize_map(&mut seen).and_then(|()| parser.end());
+    let id = seen.id.map(our_id);
+
+    if let Err(cause) = parsed {
+        return match id {
+            Some(id) if seen.answers && seen.versioned => {
+                Message::Mangled { id, cause: format!("invalid JSON: {cause}") }
+            }
+            _ => Message::Foreign(text),
+        };
+    }
+    if let Some(method) = seen.method.and_then(json::unquoted).map(String::from) {
+        return match (seen.versioned, seen.id) {
+            (false, _) => Message::Foreign(text),
+            (true, Some(id)) => Message::Request { id: Json::trusted(id), method },
+            (true, None) => {
+                let layout = seen.params.unwrap_or_default().layout(&text);
+                Message::Notification(Notification { method, params: layout.cut(text) })
+            }
+        };
+    }
+    // Some servers leave out `jsonrpc`, but so does a JSON log line: without it, the rest must be in good form.
+    match (seen.error.map(RpcError::read), seen.result, id) {
+        (Some(error), _, _) if seen.versioned || error.code.is_some_and(|code| code < 0) => {
+            Message::Response { id, outcome: Err(error) }
+        }
+        (None, Some(result), _) if seen.versioned || id.is_some() => {
+            let layout = result.layout(&text);
+            Message::Response { id, outcome: Ok(layout.cut(text)) }
+        }
+        (_, _, Some(id)) if seen.versioned => Message::Mangled { id, cause: "its result is not an object".into() },
+        _ => Message::Foreign(text),
+    }
+}
+
+/// The id of a response of which only the start and the end are at hand.
+pub(crate) fn id_in_fragment(start: &[u8], end: &[u8]) -> Option<u64> {
+    let (start, end) = (String::from_utf8_lossy(start), String::from_utf8_lossy(end));
+    let id_in = |text: &str, whole: bool| {
+        let mut seen = Seen::default();
+        let mut parser = serde_json::Deserializer::from_str(without_preamble(text));
+        let complete = parser.deserialize_map(&mut seen).and_then(|()| parser.end()).is_ok();
+        seen.id.filter(|_| seen.method.is_none() && (complete || (!whole && seen.answers))).map(our_id)
+    };
+    id_in(&start, false).or_else(|| id_in(&format!("{{{}", &end[end.rfind(r#""id""#)?..]), true))
+}
+
+/// The members read so far, which are still there to look at when the text turns out to be invalid.
+#[derive(Default)]
+struct Seen<'a> {
+    versioned: bool,
+    answers: bool,
+    id: Option<&'a str>,
+    method: Option<&'a str>,
+    error: Option<&'a str>,
+    params: Option<Members<'a>>,
+    result: Option<Members<'a>>,
+}
+
+impl<'de> Visitor<'de> for &mut Seen<'de> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON-RPC message")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let present = |value: &'de RawValue| Some(value.get()).filter(|value| *value != "null");
+        while let Some(key) = map.next_key::<&RawValue>()? {
+            let key = json::unquoted(key.get()).unwrap_or_default();
+            self.versioned |= key == "jsonrpc";
+            self.answers |= key == "result" || key == "error";
+            match &*key {
+                "id" => self.id = present(map.next_value()?),
+                "method" => self.method = present(map.next_value()?),
+                "error" => self.error = present(map.next_value()?),
+                "params" => self.params = map.next_value::<MaybeObject>()?.0,
+                "result" => self.result = map.next_value::<MaybeObject>()?.0,
+                _ => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
