@@ -1,4 +1,4 @@
-//! The process-wide hooks, and with them all of the core's `unsafe`.
+//! What needs the operating system's own calls, and with it all of the core's `unsafe`.
 #![allow(unsafe_code)]
 
 use std::ptr;
@@ -49,4 +49,14 @@ pub(crate) fn install_hooks(after_fork: extern "C" fn(), at_exit: extern "C" fn(
     // Windows has no fork, and has ended our threads by the time a library's exit hooks run.
     #[cfg(not(unix))]
     let _ = (after_fork, at_exit);
+}
+
+/// Registers a descriptor with the reactor. Must be called inside its context.
+#[cfg(unix)]
+pub(crate) fn watch(
+    descriptor: std::os::fd::BorrowedFd<'_>,
+    interest: tokio::io::Interest,
+) -> std::io::Result<tokio::io::unix::AsyncFd<std::os::fd::BorrowedFd<'_>>> {
+    // SAFETY: the borrow keeps the descriptor open and unchanged for as long as the registration lasts.
+    Ok(unsafe { tokio::io::unix::AsyncFd::register_with_interest(descriptor, interest) }?)
 }

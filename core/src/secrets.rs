@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use parking_lot::RwLock;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::json::{self, Json};
 
 const MASK: &str = "***";
 /// Masking values such as `1` or `on` would shred every message and protect nothing.
 const SHORTEST_SECRET: usize = 4;
+const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const MOST_LEARNED: usize = 128;
 const QUOTE_BYTES: usize = 1000;
 /// Text is masked before it is cut, and a secret that straddles the cut must still be seen whole.
@@ -111,7 +112,7 @@ fn spellings(value: &str) -> Vec<String> {
     let mut all = vec![
         value.to_owned(),
         escaped[1..escaped.len() - 1].to_owned(),
-        utf8_percent_encode(value, &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.')).to_string(),
+        utf8_percent_encode(value, URL_ESCAPED).to_string(),
     ];
     // Stderr is logged a line at a time, so each line of a key file is a secret of its own.
     all.extend(value.lines().map(|line| line.trim().to_owned()));

@@ -43,6 +43,7 @@ pub struct Options {
     pub(crate) max_redirects: usize,
     pub(crate) max_restarts: usize,
     pub(crate) cache_bytes: usize,
+    pub(crate) validate_output: bool,
 }
 
 impl Default for Options {
@@ -74,6 +75,7 @@ impl Default for Options {
             max_redirects: 5,
             max_restarts: 5,
             cache_bytes: 16 * MIB,
+            validate_output: false,
         }
     }
 }
@@ -147,6 +149,9 @@ impl Options {
         max_restarts(limit: usize);
         /// The size of the cache of results that are still fresh by their `ttlMs`: 16 MiB. Zero turns it off.
         cache_bytes(limit: usize);
+        /// Checks each tool's `structuredContent` against its `outputSchema`, and makes a mismatch the error `protocol`.
+        /// A remote `$ref` is never fetched.
+        validate_output(on: bool);
     }
 
     /// Adds an HTTP header to every request.

@@ -54,6 +54,7 @@ fn set(options: &mut Options, field: Field) -> Result<()> {
         "maxRedirects" => options.max_redirects = field.count()?,
         "maxRestarts" => options.max_restarts = field.count()?,
         "cacheBytes" => options.cache_bytes = field.count()?,
+        "validateOutput" => options.validate_output = field.flag()?,
         _ => return Err(field.unknown()),
     }
     Ok(())

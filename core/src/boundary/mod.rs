@@ -20,20 +20,24 @@ pub use crate::ops::{Request, guarded};
 use crate::runtime::CancelToken;
 pub use crate::runtime::{Event, Host, Topic};
 
+/// What requests run on. Clones share it, and when the last one goes it closes in the background.
+#[derive(Clone, Debug)]
+pub struct Handle(Client);
+
 /// A client for `{"url"}` or `{"command", "args"?}`, with any of the [`Options`](crate::Options) beside it.
 ///
 /// Names are in camelCase and durations in milliseconds. `headers`, `env` and `extensions` are objects, and
 /// `clientInfo` is `{"name", "version"}`. Null means unset, and an unknown name is an error.
-pub fn client(config: &str) -> Result<Client> {
+pub fn client(config: &str) -> Result<Handle> {
     guarded(|| {
         let (target, options) = config::parse(config)?;
-        Client::new(target, options)
+        Client::new(target, options).map(Handle)
     })
 }
 
 /// `{"target", "era", "protocolVersion", "legacySessionId"}`, with null for what is not known. `target` names the
 /// server without its secrets.
-pub fn describe(client: &Client) -> JsonObject {
+pub fn describe(Handle(client): &Handle) -> JsonObject {
     JsonObject::new()
         .with("target", &client.0.engine.peer.label)
         .with("era", client.era().map(|era| era.as_str()))
@@ -43,7 +47,7 @@ pub fn describe(client: &Client) -> JsonObject {
 
 /// Runs a request on this thread. `host` takes its events, and `token` lets another thread cancel it.
 pub fn run(
-    client: &Client,
+    Handle(client): &Handle,
     request: Request,
     host: Option<Arc<dyn Host>>,
     token: Option<&CancelToken>,
@@ -52,6 +56,6 @@ pub fn run(
 }
 
 /// Ends a subscription without waiting, so that a finalizer can call it. Any `nextEvent` on it then gives `done`.
-pub fn unlisten(client: &Client, subscription: u64) {
+pub fn unlisten(Handle(client): &Handle, subscription: u64) {
     client.0.engine.unlisten(subscription);
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex};
 
-use crate::api::Client;
+use super::Handle;
 use crate::ops::{Operation, Request};
 use crate::runtime::{Event, after};
 
@@ -57,7 +57,7 @@ impl Queue {
     }
 
     /// Starts a call under an id that none of this queue's running calls has. Its last event is always `Done`.
-    pub fn start(&self, id: u64, client: &Client, request: Request) {
+    pub fn start(&self, id: u64, Handle(client): &Handle, request: Request) {
         let ticket = Arc::new(Ticket { id, is_queued: AtomicBool::new(false), bell: self.bell.clone() });
         let waker = Waker::from(ticket.clone());
         let entry =

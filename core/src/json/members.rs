@@ -37,11 +37,6 @@ impl<'a> Members<'a> {
         self.str(key).map(Cow::into_owned)
     }
 
-    /// A boolean or a number.
-    pub fn scalar<T: std::str::FromStr>(&self, key: &str) -> Option<T> {
-        self.get(key)?.parse().ok()
-    }
-
     pub fn json(&self, key: &str) -> Option<Json> {
         self.get(key).map(Json::trusted)
     }

@@ -15,7 +15,7 @@ mod shared;
 pub(crate) use backlog::Backlog;
 pub use cancel::CancelToken;
 pub(crate) use cancel::{Control, Stop, Stopper};
-pub(crate) use chores::{Chore, Chores};
+pub(crate) use chores::Chores;
 pub use job::Host;
 pub(crate) use job::{Events, Job, after, complete};
 pub(crate) use mailbox::Mailbox;

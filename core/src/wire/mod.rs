@@ -4,7 +4,9 @@ mod incoming;
 mod outgoing;
 
 pub(crate) use incoming::{Message, Notification, RpcError, decode, id_in_fragment};
-pub(crate) use outgoing::{Envelope, cancellation, notification};
+#[cfg(feature = "legacy")]
+pub(crate) use outgoing::notification;
+pub(crate) use outgoing::{Envelope, cancellation};
 
 /// The JSON-RPC error codes that mean something to this client.
 pub(crate) mod code {

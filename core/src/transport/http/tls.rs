@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rustls::ClientConfig;
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
@@ -70,6 +70,13 @@ impl Tls {
         let verifier = Arc::new(Verifier::new(provider)?);
         Ok(PLATFORM.get_or_init(|| verifier).clone())
     }
+}
+
+/// ring has no post-quantum key exchange, which is why rustls deprecates it. It builds in seconds with any C compiler,
+/// and that matters to those who install from source.
+#[allow(deprecated)]
+fn default_provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 /// At least one item. No error quotes the file, which may hold a key.

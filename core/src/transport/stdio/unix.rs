@@ -16,6 +16,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::process::ChildStderr;
 
 use super::Flow;
+use crate::os;
 
 /// Must be called inside the reactor's context.
 pub(super) fn spawn(mut command: Command) -> io::Result<(Child, Pipes, ChildStderr)> {
@@ -81,7 +82,7 @@ impl Pipes {
     /// Runs `flush` whenever there is room, until it succeeds.
     pub async fn write_when_possible(&self, flush: impl Fn() -> io::Result<()>) -> io::Result<()> {
         let input = self.input.lock().clone().ok_or(io::ErrorKind::BrokenPipe)?;
-        let watch = AsyncFd::with_interest(input, Interest::WRITABLE)?;
+        let watch = os::watch(input.as_fd(), Interest::WRITABLE)?;
         watch.async_io(Interest::WRITABLE, |_| flush()).await
     }
 
@@ -123,7 +124,7 @@ impl Pipes {
     }
 
     pub fn watch_output(&self) -> io::Result<Watch<'_>> {
-        AsyncFd::with_interest(self.output.as_fd(), Interest::READABLE).map(Watch)
+        os::watch(self.output.as_fd(), Interest::READABLE).map(Watch)
     }
 }
 

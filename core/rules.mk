@@ -1,0 +1,19 @@
+.PHONY: test-core lint-rust
+build: build-core
+test: test-core
+lint: lint-rust
+
+.PHONY: build-core
+build-core:
+	cargo build --locked -p mcpdual-core
+
+test-core: fixture
+	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet -p mcpdual-core
+	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet -p mcpdual-core --no-default-features
+
+# Covers every crate of the workspace.
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked --quiet --workspace --all-targets -- -D warnings
+	cargo clippy --locked --quiet -p mcpdual-core --all-targets --no-default-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings cargo doc --locked --quiet --no-deps -p mcpdual-core
