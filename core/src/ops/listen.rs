@@ -11,7 +11,7 @@ use super::{Engine, Request, guarded};
 use crate::era::{Ask, Listener};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, JsonObject, Members};
-use crate::runtime::{Backlog, Job, Stop, complete};
+use crate::runtime::{Backlog, Job, Relay, Stop, complete};
 use crate::wire::{Notification, method};
 
 /// The method of the event which says that others may have been missed.
@@ -33,6 +33,8 @@ pub(crate) struct Subscriptions(Mutex<(u64, foldhash::HashMap<u64, Arc<Feed>>)>)
 struct Feed {
     /// The job of the thread that keeps the stream open.
     job: Job,
+    /// Its questions, as when it needs a new token, go to whoever is waiting for an event.
+    relay: Arc<Relay>,
     filter: JsonObject,
     state: Mutex<State>,
     changed: Notify,
@@ -63,7 +65,7 @@ impl Subscriptions {
                 .map(|event| Ok(Some(event)))
                 .or_else(|| state.end.clone().map(|end| end.map(|()| None))),
         });
-        match job.wait(next).await? {
+        match feed.relay.serve(job, next).await? {
             Ok(Some(Notification { method, params })) => {
                 let is_missed = method == MISSED;
                 Ok(JsonObject::new()
@@ -108,8 +110,9 @@ impl Engine {
         let mut request =
             Request { op: request.op.clone(), params, options: request.options.clone(), is_personal: true };
         request.options.progress = false;
-        let pump_job = Job::detached(job.shared, true, Duration::MAX);
-        let feed = Arc::new(Feed { job: pump_job, filter, state: Mutex::default(), changed: Notify::new() });
+        let relay = Arc::default();
+        let pump_job = Job::relayed(job.shared, &relay, Duration::MAX);
+        let feed = Arc::new(Feed { job: pump_job, relay, filter, state: Mutex::default(), changed: Notify::new() });
         let unclaimed = {
             let (last_id, feeds) = &mut *self.subscriptions.0.lock();
             *last_id += 1;
@@ -128,7 +131,7 @@ impl Engine {
             let failure = || state.end.clone().map(|end| Err(end.err().unwrap_or_else(unacknowledged)));
             state.acknowledged.clone().map(Ok).or_else(failure)
         });
-        let acknowledged = job.wait(acknowledged).await?;
+        let acknowledged = feed.relay.serve(job, acknowledged).await?;
         job.check()?;
         let result = JsonObject::new().with("subscription", unclaimed.1).with("notifications", acknowledged?);
         std::mem::forget(unclaimed);

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use super::alarms::Alarm;
-use super::{Control, Event, Mailbox, Shared, Stop, Topic};
+use super::{Control, Event, Mailbox, Relay, Shared, Stop, Topic};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
 
@@ -31,6 +31,7 @@ pub(crate) enum Events {
     Nowhere,
     Host(Arc<dyn Host>),
     Mailbox(Arc<Mailbox>),
+    Relay(Arc<Relay>),
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +59,8 @@ pub(super) struct Clock {
     quiet: Limit,
     total: Limit,
     next_tick: Instant,
+    /// How long it has stood still in all.
+    paused: Duration,
 }
 
 #[derive(Clone)]
@@ -67,8 +70,8 @@ pub(crate) struct Job {
     /// Whether this job has a thread to itself, which it may block.
     pub blocking: bool,
     events: Events,
-    /// A tighter limit on one step of the operation.
-    step: Option<Limit>,
+    /// A tighter limit on one step of the operation, and how long the clock had stood still when it began.
+    step: Option<(Limit, Duration)>,
 }
 
 impl Job {
@@ -84,7 +87,7 @@ impl Job {
         let (quiet, total) = (Limit::new(now, timeout, "timeout"), Limit::new(now, max_timeout, "max_timeout"));
         Self {
             shared,
-            control: Control::new(Clock { quiet, total, next_tick: now + TICK }),
+            control: Control::new(Clock { quiet, total, next_tick: now + TICK, paused: Duration::ZERO }),
             blocking,
             events,
             step: None,
@@ -99,12 +102,23 @@ impl Job {
     /// The same job, for a step that may take `length` at most.
     pub fn within(&self, length: Duration, option: &'static str) -> Self {
         let limit = Limit::new(Instant::now(), length, option);
-        Self { step: Some(self.step.filter(|outer| outer.at < limit.at).unwrap_or(limit)), ..self.clone() }
+        let clock = *self.control.clock.lock();
+        let tightest = self.step_limit(&clock).filter(|outer| outer.at < limit.at).unwrap_or(limit);
+        Self { step: Some((tightest, clock.paused)), ..self.clone() }
+    }
+
+    /// A job with no host of its own, whose questions go to whoever serves `relay`.
+    pub fn relayed(shared: &'static Shared, relay: &Arc<Relay>, limit: Duration) -> Self {
+        Self::new(shared, true, Events::Relay(relay.clone()), limit, Duration::MAX)
+    }
+
+    fn step_limit(&self, clock: &Clock) -> Option<Limit> {
+        self.step.map(|(step, paused)| Limit { at: step.at + clock.paused.saturating_sub(paused), ..step })
     }
 
     fn limit(&self, clock: &Clock) -> Limit {
         let nearest = if clock.total.at < clock.quiet.at { clock.total } else { clock.quiet };
-        self.step.filter(|step| step.at < nearest.at).unwrap_or(nearest)
+        self.step_limit(clock).filter(|step| step.at < nearest.at).unwrap_or(nearest)
     }
 
     pub fn remaining(&self) -> Duration {
@@ -193,7 +207,7 @@ impl Job {
     /// Hands progress to the host, and restarts the timeout.
     pub async fn progress(&self, progress: JsonObject) -> Result<()> {
         match &self.events {
-            Events::Nowhere => {}
+            Events::Nowhere | Events::Relay(_) => {}
             Events::Host(host) if host.progress(progress.clone()) => {}
             Events::Host(_) => self.control.stop(Stop::Cancelled),
             Events::Mailbox(mailbox) => mailbox.post(Event::Progress(progress)),
@@ -213,25 +227,35 @@ impl Job {
         self.check().map(drop)
     }
 
-    /// Asks the host, which may ask a person. The clock stands still meanwhile.
+    /// Asks the host, which may ask a person.
     pub async fn ask(&self, topic: Topic, question: JsonObject) -> Result<String> {
-        let (asked_at, before) = (Instant::now(), *self.control.clock.lock());
-        self.delay_limits(before, AN_AGE);
-        let answer = match &self.events {
-            Events::Nowhere => Err(Error::config(format!("the call has no handler for {}", topic.as_str()))),
-            Events::Host(host) => host.ask(topic, question).ok_or_else(|| Stop::Cancelled.into()),
-            Events::Mailbox(mailbox) => {
-                mailbox.post(Event::Question(topic, question));
-                self.wait(poll_fn(|cx| mailbox.poll_answer(cx))).await
+        self.off_the_clock(async {
+            match &self.events {
+                Events::Nowhere => Err(Error::config(format!("the call has no handler for {}", topic.as_str()))),
+                Events::Host(host) => host.ask(topic, question).ok_or_else(|| Stop::Cancelled.into()),
+                Events::Relay(relay) => self.wait(relay.ask(topic, question)).await?,
+                Events::Mailbox(mailbox) => {
+                    mailbox.post(Event::Question(topic, question));
+                    self.wait(poll_fn(|cx| mailbox.poll_answer(cx))).await
+                }
             }
-        };
-        self.delay_limits(before, asked_at.elapsed());
-        answer
+        })
+        .await
+    }
+
+    /// Runs `waiting` with the clock standing still, since time spent on a person does not count against a call.
+    pub async fn off_the_clock<T>(&self, waiting: impl Future<Output = T>) -> T {
+        let (began, before) = (Instant::now(), *self.control.clock.lock());
+        self.delay_limits(before, AN_AGE);
+        let output = waiting.await;
+        self.delay_limits(before, began.elapsed());
+        output
     }
 
     fn delay_limits(&self, mut clock: Clock, by: Duration) {
         clock.quiet.at += by;
         clock.total.at += by;
+        clock.paused += by;
         *self.control.clock.lock() = clock;
     }
 }

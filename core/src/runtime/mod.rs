@@ -10,6 +10,7 @@ mod chores;
 mod job;
 mod mailbox;
 mod pool;
+mod relay;
 mod shared;
 
 pub(crate) use backlog::Backlog;
@@ -20,5 +21,6 @@ pub use job::Host;
 pub(crate) use job::{Events, Job, after, complete};
 pub(crate) use mailbox::Mailbox;
 pub use mailbox::{Event, Topic};
+pub(crate) use relay::Relay;
 pub use shared::shutdown;
 pub(crate) use shared::{Closable, Shared, shared};
