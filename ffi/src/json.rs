@@ -1,0 +1,86 @@
+//! Puts JSON objects together, and finds values in them, without turning a number or a string into anything else.
+
+use std::collections::HashMap;
+
+use mcpdual_core::{JsonObject, Result};
+use serde_json::value::RawValue;
+
+use crate::error::misuse;
+use crate::text::Input;
+
+/// The text of an object that is being written.
+#[derive(Default)]
+pub(crate) struct Object(String);
+
+impl Object {
+    /// `json` must be one valid value.
+    pub fn raw(mut self, key: &str, json: &str) -> Self {
+        // With room for the end, so that large arguments are copied once.
+        self.0.reserve(key.len() + json.len() + 64);
+        self.0.extend([if self.0.is_empty() { "{" } else { "," }, &quoted(key), ":", json]);
+        self
+    }
+
+    pub fn string(self, key: &str, text: Input, what: &str) -> Result<Self> {
+        Ok(self.raw(key, &quoted(text.required(what)?)))
+    }
+
+    /// Adds the caller's JSON, if there is any. It is checked alone, so that it cannot add members beside its own.
+    pub fn value(self, key: &str, json: Input, what: &str) -> Result<Self> {
+        if json.is_null() { Ok(self) } else { Ok(self.raw(key, checked(json, what)?)) }
+    }
+
+    /// Adds the members of the caller's object, if there is one, but for those named in `except`.
+    pub fn members_of(self, json: Input, what: &str, except: &[&str]) -> Result<Self> {
+        let json = json.optional(what)?;
+        if json.is_empty() {
+            return Ok(self);
+        }
+        let given = JsonObject::from_text(json, what)?;
+        let kept = given.iter().filter(|(key, _)| !except.contains(&key.as_ref()));
+        Ok(kept.fold(self, |object, (key, value)| object.raw(&key, value)))
+    }
+
+    /// Empty if there are no members, which the core takes as none.
+    pub fn finish(mut self) -> String {
+        if !self.0.is_empty() {
+            self.0.push('}');
+        }
+        self.0
+    }
+}
+
+/// The caller's text, if it is one JSON value.
+pub(crate) fn checked<'a>(json: Input<'a>, what: &str) -> Result<&'a str> {
+    let value = serde_json::from_str(json.required(what)?).map(RawValue::get);
+    value.map_err(|cause| misuse(format!("invalid JSON in {what}: {cause}")))
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The value at a JSON Pointer (RFC 6901), unless it is null.
+pub(crate) fn find<'a>(json: &'a str, pointer: &str) -> Option<&'a str> {
+    let mut steps = pointer.split('/');
+    steps.next().filter(|before_the_first| before_the_first.is_empty())?;
+    steps.try_fold(json, child).filter(|value| *value != "null")
+}
+
+fn child<'a>(parent: &'a str, step: &str) -> Option<&'a str> {
+    if parent.starts_with('[') {
+        return items(parent).get(step.parse::<usize>().ok()?).copied();
+    }
+    let members: HashMap<String, &RawValue> = serde_json::from_str(parent).ok()?;
+    members.get(&step.replace("~1", "/").replace("~0", "~")).map(|value| value.get())
+}
+
+/// None, for anything but an array.
+pub(crate) fn items(array: &str) -> Vec<&str> {
+    serde_json::from_str::<Vec<&RawValue>>(array).unwrap_or_default().into_iter().map(RawValue::get).collect()
+}
+
+/// A string's text, or any other value's JSON.
+pub(crate) fn plain(value: &str) -> String {
+    serde_json::from_str(value).unwrap_or_else(|_| value.into())
+}
