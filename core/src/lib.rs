@@ -51,16 +51,19 @@
 //! # Going further
 //!
 //! - [`Options::on_elicitation`] answers a server's questions, and [`Call::manual_input`] hands them to you instead.
+//! - [`Auth`] logs in to a server that asks for it.
 //! - [`Client::listen`] follows a modern server's changes.
 //! - [`probe`] reports which protocol versions a server supports.
 //! - Each detection step is logged through the `log` crate, at debug level.
 //! - [`boundary`] is what the bindings for other languages stand on.
 //!
-//! The default feature `legacy` holds everything about the older revisions.
+//! The default feature `legacy` holds everything about the older revisions, and `auth` all of authorization.
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 mod api;
+#[cfg(feature = "auth")]
+mod auth;
 pub mod boundary;
 mod era;
 mod error;
@@ -78,6 +81,8 @@ mod version;
 mod wire;
 
 pub use api::{Call, CallFuture, Client, Options, Subscription, Target, probe};
+#[cfg(feature = "auth")]
+pub use auth::{Auth, AuthorizationRequest, HandlerError, LoginResult, LoginStore, LogoutResult, Token, TokenRequest};
 pub use error::{Error, ErrorKind, Result};
 pub use json::{Json, JsonObject};
 pub use runtime::{CancelToken, shutdown};

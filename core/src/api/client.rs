@@ -115,7 +115,7 @@ impl Client {
         self.call(Op::Raw(method.into()), JsonObject::from_value(params, "params"))
     }
 
-    pub(super) fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
+    pub(crate) fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
         Call::new(params.map(|params| (self.clone(), params)), op)
     }
 }

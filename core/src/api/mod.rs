@@ -12,6 +12,8 @@ pub use call::Call;
 pub(crate) use call::Outcome;
 pub use client::{Client, probe};
 pub use future::CallFuture;
+#[cfg(feature = "auth")]
+pub(crate) use handlers::Answerer;
 pub use options::Options;
 pub use subscription::Subscription;
 pub use target::Target;

@@ -24,6 +24,8 @@ pub struct Options {
     pub(crate) extensions: serde_json::Map<String, serde_json::Value>,
     pub(crate) answerers: Option<Arc<[(Topic, Answerer)]>>,
     pub(crate) headers: Vec<(String, String)>,
+    #[cfg(feature = "auth")]
+    pub(crate) auth: Option<crate::auth::Auth>,
     pub(crate) proxy: Option<String>,
     pub(crate) ca_file: Option<PathBuf>,
     pub(crate) client_certificate: Option<PathBuf>,
@@ -56,6 +58,8 @@ impl Default for Options {
             extensions: serde_json::Map::new(),
             answerers: None,
             headers: Vec::new(),
+            #[cfg(feature = "auth")]
+            auth: None,
             proxy: None,
             ca_file: None,
             client_certificate: None,

@@ -35,6 +35,8 @@ fn set(options: &mut Options, field: Field) -> Result<()> {
                 json::parse(field.object()?.as_str()).map_err(|_| field.must_be("less deeply nested"))?
         }
         "headers" => options.headers = field.pairs()?,
+        #[cfg(feature = "auth")]
+        "auth" => options.auth = Some(super::auth::parse(field)?),
         "proxy" => options.proxy = Some(field.text()?),
         "caFile" => options.ca_file = Some(field.text()?.into()),
         "clientCertificate" => options.client_certificate = Some(field.text()?.into()),

@@ -3,6 +3,8 @@
 //! Make a [`client`] from its options, describe an operation with [`Request::parse`], and then either [`run`] it on
 //! this thread or start it on a [`Queue`]. Nothing here panics, and the host's code never runs on a thread of ours.
 
+#[cfg(feature = "auth")]
+mod auth;
 mod config;
 mod fields;
 pub mod logs;
@@ -28,6 +30,10 @@ pub struct Handle(Client);
 ///
 /// Names are in camelCase and durations in milliseconds. `headers`, `env` and `extensions` are objects, and
 /// `clientInfo` is `{"name", "version"}`. Null means unset, and an unknown name is an error.
+///
+/// `auth` is an object with the options of `Auth`, and `{}` is plain OAuth. `grant` is `authorization_code` or
+/// `client_credentials`. Where Rust takes code, it takes `true`, and the host answers a [`Topic`]: `tokenCallback`,
+/// `onAuthorize` and `store`. Any call can ask these, so each must be able to answer.
 pub fn client(config: &str) -> Result<Handle> {
     guarded(|| {
         let (target, options) = config::parse(config)?;

@@ -1,6 +1,8 @@
 //! An operation and its options, from JSON.
 
 use super::fields::{Field, each_field};
+#[cfg(feature = "auth")]
+use crate::auth::LoginStep;
 use crate::error::{Error, Result};
 use crate::json::{self, JsonObject};
 use crate::ops::{CallOptions, List, Op, Request, guarded};
@@ -19,6 +21,10 @@ impl Request {
     /// | `request` | `method`, `params` | the server's |
     /// | `listen` | the protocol's filter | `{"subscription", "notifications"}` |
     /// | `nextEvent` | `subscription` | `{"method", "params", "missed"}`, or `{"done": true}` after the last |
+    /// | `beginLogin` | | `{"url", "redirectUri", "listening"}` |
+    /// | `finishLogin` | `redirect`, the URL that the browser ended at; without it, waits on loopback | `{"issuer", "scopes"}` |
+    /// | `login` | | `{"issuer", "scopes"}` |
+    /// | `logout` | | `{"wasLoggedIn"}` |
     ///
     /// | Option | Meaning |
     /// |---|---|
@@ -59,6 +65,14 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
         "getPrompt" => Op::GetPrompt,
         "complete" => Op::Complete,
         "listen" => Op::Listen,
+        #[cfg(feature = "auth")]
+        "login" => Op::Login(LoginStep::Whole),
+        #[cfg(feature = "auth")]
+        "beginLogin" => Op::Login(LoginStep::Begin),
+        #[cfg(feature = "auth")]
+        "finishLogin" => Op::Login(LoginStep::Finish),
+        #[cfg(feature = "auth")]
+        "logout" => Op::Login(LoginStep::Logout),
         "nextEvent" => {
             let id = params.get("subscription").and_then(json::integer).and_then(|id| id.try_into().ok());
             Op::NextEvent(id.ok_or_else(|| Error::config("nextEvent needs the subscription that listen returned"))?)

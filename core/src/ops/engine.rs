@@ -126,6 +126,13 @@ impl Engine {
             Op::Complete => self.fetch(&Ask::new(caller, method::COMPLETE, params)).await,
             Op::Raw(method) => with_rounds(method).await,
             Op::Listen => self.listen(caller.job, request).await,
+            #[cfg(feature = "auth")]
+            Op::Login(step) => match &self.connection.transport {
+                Transport::Http(http) => http.log_in(caller.job, *step, params),
+                Transport::Stdio(_) => {
+                    Err(crate::Error::config("a stdio server has no login: it takes its credentials from env"))
+                }
+            },
             Op::CallTool | Op::Close | Op::NextEvent(_) => unreachable!("handled in run"),
         }
     }

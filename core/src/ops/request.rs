@@ -40,6 +40,8 @@ pub(crate) enum Op {
     Raw(String),
     Listen,
     NextEvent(u64),
+    #[cfg(feature = "auth")]
+    Login(crate::auth::LoginStep),
 }
 
 #[derive(Clone, Default)]

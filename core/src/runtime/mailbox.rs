@@ -14,6 +14,19 @@ use crate::json::JsonObject;
 pub enum Topic {
     /// The parameters of an `elicitation/create` request. The answer is `{"action", "content"?}`.
     Elicitation,
+    /// `{"resource", "rejected", "scopes"}`. The answer is `{"token", "expiresInMs"?}`.
+    ///
+    /// The answer to this and to the topics below may also be `{"error": text}`, which fails the call with `auth`.
+    Token,
+    /// `{"url", "redirectUri", "listening"}`: send the user to `url`. The answer is `{"redirect"}` with the URL that
+    /// their browser ended at, or `{}` to have it awaited on loopback.
+    Authorize,
+    /// `{"key"}`. The answer is `{"value"}`, the string that was saved, or null.
+    LoadLogin,
+    /// `{"key", "value"}`, where null removes it. The answer is `{}`.
+    SaveLogin,
+    /// `{"id", "description", "password"}`: a config file's `${input:id}`. The answer is `{"value"}`, or `{}` for none.
+    Input,
 }
 
 impl Topic {
@@ -21,6 +34,11 @@ impl Topic {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Elicitation => "elicitation",
+            Self::Token => "token",
+            Self::Authorize => "authorize",
+            Self::LoadLogin => "loadLogin",
+            Self::SaveLogin => "saveLogin",
+            Self::Input => "input",
         }
     }
 }

@@ -46,7 +46,7 @@ impl Relay {
     }
 
     /// Fails every question, now or later.
-    #[allow(dead_code)]
+    #[cfg(feature = "auth")]
     pub fn close(&self) {
         *self.state.lock() = State { closed: true, ..State::default() };
     }

@@ -106,7 +106,9 @@ impl Reply {
     fn advice(&self, secrets: &Secrets) -> Option<String> {
         let data = || self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.quote(data.as_str()));
         Some(match (self.kind(), self.status(), &self.answer) {
-            (ErrorKind::Auth, ..) => "It wants credentials, or other ones: send them in an Authorization header".into(),
+            (ErrorKind::Auth, ..) => {
+                "It wants credentials, or other ones: use the option auth, or an Authorization header".into()
+            }
             (ErrorKind::Version, ..) => {
                 let theirs = self.rpc_error().map(RpcError::supported_versions).unwrap_or_default().join(", ");
                 format!("It supports [{}], and mcpdual supports [{}]", secrets.quote(&theirs), version::all())

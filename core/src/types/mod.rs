@@ -4,7 +4,7 @@ mod catalogue;
 mod content;
 mod input;
 mod listen;
-mod read;
+pub(crate) mod read;
 mod report;
 mod results;
 
@@ -12,5 +12,7 @@ pub use catalogue::*;
 pub use content::*;
 pub use input::*;
 pub use listen::*;
+#[cfg(feature = "auth")]
+pub(crate) use read::results;
 pub use report::*;
 pub use results::*;

@@ -3,7 +3,7 @@
 use crate::json::{self, Json, Members};
 
 /// A value that may be there.
-pub(super) trait Read: Sized {
+pub(crate) trait Read: Sized {
     fn read(text: &str) -> Option<Self>;
 
     fn read_each(array: &str) -> Vec<Self> {
@@ -12,12 +12,12 @@ pub(super) trait Read: Sized {
 }
 
 /// A field of a struct, which has a value even when its member is absent.
-pub(super) trait Field {
+pub(crate) trait Field {
     fn of(text: Option<&str>) -> Self;
 }
 
 /// A value that is read from an object.
-pub(super) trait Record {
+pub(crate) trait Record {
     fn of_members(members: &Members) -> Self;
 }
 
@@ -151,4 +151,4 @@ macro_rules! results {
     )*};
 }
 
-pub(super) use {records, results};
+pub(crate) use {records, results};

@@ -15,6 +15,11 @@ const MOST_COOKIE_BYTES: usize = 4096;
 pub(super) struct Jar(RwLock<Option<CookieStore>>);
 
 impl Jar {
+    #[cfg(feature = "auth")]
+    pub fn clear(&self) {
+        *self.0.write() = None;
+    }
+
     /// Joins the jar's cookies to any `Cookie` header of the client's own, since a request may have only one.
     pub fn add_to(&self, headers: &mut HeaderMap, url: &Url) {
         let jar = self.0.read();

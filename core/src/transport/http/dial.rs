@@ -32,7 +32,13 @@ impl Dialer {
         })
     }
 
-    fn resolve(&self, job: &Job, host: &str, port: u16) -> Result<Vec<SocketAddr>> {
+    /// The addresses of the last look-up, however old.
+    #[cfg(feature = "auth")]
+    pub fn known(&self) -> Vec<IpAddr> {
+        self.0.lock().iter().flat_map(|(addresses, _)| addresses).map(SocketAddr::ip).collect()
+    }
+
+    pub fn resolve(&self, job: &Job, host: &str, port: u16) -> Result<Vec<SocketAddr>> {
         if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
             return Ok(vec![SocketAddr::new(address, port)]);
         }

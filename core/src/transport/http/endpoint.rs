@@ -12,6 +12,8 @@ use super::dial::Dialer;
 use super::tls::Tls;
 use super::{headers, proxy};
 use crate::api::{Options, parse_url};
+#[cfg(feature = "auth")]
+use crate::auth::Authorizer;
 use crate::error::{Error, Result};
 use crate::secrets::Secrets;
 
@@ -21,6 +23,8 @@ pub(crate) struct Endpoint {
     pub(super) uri: Uri,
     pub(super) headers: HeaderMap,
     pub(super) route: Arc<Route>,
+    #[cfg(feature = "auth")]
+    pub(super) authorizer: Option<Authorizer>,
 }
 
 /// How connections to an endpoint are made.
@@ -42,11 +46,28 @@ impl Endpoint {
         }
         own.values().for_each(|value| secrets.add_header(&String::from_utf8_lossy(value.as_bytes())));
 
-        let proxy = proxy::choose(&url, options.proxy.as_deref(), |name| std::env::var(name).ok());
-        let proxy = proxy.map(|address| proxy::parse(&address, secrets)).transpose()?;
-        let route = Route { dialer: Dialer::default(), proxy, tls: Tls::new(options)? };
+        let route = Arc::new(Route::new(&url, options, secrets)?);
         let (url, uri) = split(url)?;
-        Ok(Self { url, uri, headers: headers::standing(own), route: Arc::new(route) })
+        Ok(Self {
+            #[cfg(feature = "auth")]
+            authorizer: match &options.auth {
+                // The header wins, so that a default `auth` for many servers leaves alone those that have their own.
+                Some(_) if own.contains_key(AUTHORIZATION) => None,
+                auth => auth.as_ref().map(|auth| Authorizer::new(auth, &url, secrets)).transpose()?,
+            },
+            url,
+            uri,
+            headers: headers::standing(own),
+            route,
+        })
+    }
+}
+
+impl Route {
+    pub fn new(url: &Url, options: &Options, secrets: &mut Secrets) -> Result<Self> {
+        let proxy = proxy::choose(url, options.proxy.as_deref(), |name| std::env::var(name).ok());
+        let proxy = proxy.map(|address| proxy::parse(&address, secrets)).transpose()?;
+        Ok(Self { dialer: Dialer::default(), proxy, tls: Tls::new(options)? })
     }
 }
 

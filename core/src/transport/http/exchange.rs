@@ -34,7 +34,7 @@ impl<'a> Exchange<'a> {
         let owes_cancellation = message.cancellable && dialect.era == Era::Legacy;
         let (head, is_web_page, response) = Default::default();
         let mut exchange = Self { http, job, id, dialect, own_headers, head, is_web_page, response, owes_cancellation };
-        let (lane, response) = http.send(job, Method::POST, &message).map_err(|error| exchange.failed(error))?;
+        let (lane, response) = http.post(job, &message).map_err(|error| exchange.failed(error))?;
 
         let (parts, body) = response.into_parts();
         exchange.head = headers::read_head(&parts);

@@ -1,12 +1,16 @@
 //! Streamable HTTP. All of its I/O blocks the thread of the job that asked for it.
 
 mod agent;
+#[cfg(feature = "auth")]
+mod authorized;
 mod body;
 mod buffers;
 mod cookies;
 mod dial;
 mod endpoint;
 mod exchange;
+#[cfg(feature = "auth")]
+mod fetch;
 pub(crate) mod headers;
 mod lanes;
 mod proxy;
@@ -16,11 +20,16 @@ mod tls;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ureq::http::{HeaderMap, Method, Request, Response};
+use ureq::http::header::AUTHORIZATION;
+use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response};
 use url::Url;
 
 pub(crate) use endpoint::Endpoint;
 pub(crate) use exchange::{Exchange, old_transport};
+#[cfg(feature = "auth")]
+pub(crate) use fetch::Fetched;
+#[cfg(feature = "auth")]
+pub(crate) use tls::read_pem;
 
 use self::lanes::{Lane, Lanes};
 use super::{Dialect, Outgoing, Peer};
@@ -33,7 +42,7 @@ const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Http {
     pub endpoint: Endpoint,
-    peer: Arc<Peer>,
+    pub peer: Arc<Peer>,
     lanes: Arc<Lanes>,
     cookies: cookies::Jar,
 }
@@ -46,6 +55,8 @@ impl Http {
 
     pub fn close(&self) {
         self.lanes.close();
+        #[cfg(feature = "auth")]
+        self.endpoint.authorizer.as_ref().inspect(|authorizer| authorizer.close());
     }
 
     /// Sends a message in the background, and ignores the outcome. Closing the client waits for it.
@@ -62,14 +73,33 @@ impl Http {
     }
 
     fn send_and_forget(&self, job: &Job, verb: Method, message: &Outgoing) {
-        match self.send(job, verb, message) {
+        #[cfg(feature = "auth")]
+        let token = self.authorizer_for(message).and_then(|authorizer| authorizer.header());
+        #[cfg(not(feature = "auth"))]
+        let token = None;
+        match self.send_once(job, verb, message, token) {
             Ok((lane, response)) => self.lanes.give_back(lane, Some(response.into_body().into_reader())),
             Err(error) => log::debug!("{error}"),
         }
     }
 
-    /// Sends `message`, following redirects, and returns once the head of the response is there.
-    fn send(&self, job: &Job, verb: Method, message: &Outgoing) -> Result<(Lane, Response<ureq::Body>)> {
+    /// Returns once the head of the response is there.
+    fn post(self: &Arc<Self>, job: &Job, message: &Outgoing) -> Result<(Lane, Response<ureq::Body>)> {
+        #[cfg(feature = "auth")]
+        if let Some(authorizer) = self.authorizer_for(message) {
+            return self.post_authorized(authorizer, job, message);
+        }
+        self.send_once(job, Method::POST, message, None)
+    }
+
+    /// Sends `message`, following redirects.
+    fn send_once(
+        &self,
+        job: &Job,
+        verb: Method,
+        message: &Outgoing,
+        token: Option<HeaderValue>,
+    ) -> Result<(Lane, Response<ureq::Body>)> {
         let uses_jar = !headers::has_credentials(message.headers);
         let mut moved: Option<(Url, ureq::http::Uri)> = None;
         for _ in 0..=self.peer.options.max_redirects {
@@ -77,6 +107,9 @@ impl Http {
             let mut request = Request::new(message.body.as_bytes());
             (*request.method_mut(), *request.uri_mut()) = (verb.clone(), uri.clone());
             *request.headers_mut() = headers::for_message(&self.endpoint.headers, message);
+            if let Some(token) = &token {
+                request.headers_mut().insert(AUTHORIZATION, token.clone());
+            }
             if uses_jar {
                 self.cookies.add_to(request.headers_mut(), url);
             }

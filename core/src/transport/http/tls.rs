@@ -80,7 +80,7 @@ fn default_provider() -> CryptoProvider {
 }
 
 /// At least one item. No error quotes the file, which may hold a key.
-fn read_pem<T: PemObject>(option: &str, item: &str, path: &Path) -> Result<Vec<T>> {
+pub(crate) fn read_pem<T: PemObject>(option: &str, item: &str, path: &Path) -> Result<Vec<T>> {
     let name = path.to_string_lossy();
     if name.contains("-----BEGIN") {
         return Err(Error::config(format!("{option} takes the path of a PEM file, not its contents")));

@@ -1,0 +1,128 @@
+//! The file of logins: `{"version": 1, "logins": {key: login}}`. Its owner alone can read it, and it is only ever
+//! replaced whole. Locks and the next version are kept in a folder beside it, `<name>.locks`.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::consent::hashed;
+use crate::error::{Error, Result};
+use crate::json::JsonObject;
+use crate::runtime::{Job, complete};
+use crate::secrets::printable;
+
+const VERSION: u32 = 1;
+const LOCK_POLL: Duration = Duration::from_millis(10);
+
+pub(super) struct LoginFile(PathBuf);
+
+/// Held across processes until it is dropped, or its process dies.
+pub(super) struct Lock(File);
+
+impl Drop for Lock {
+    /// Closing would not be enough if the host has forked meanwhile.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+impl LoginFile {
+    pub fn new(path: &Path) -> Result<Self> {
+        // Through any link, so that every name for the file shares its locks, and a save keeps the link.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+        path.map(Self).map_err(|cause| Error::config(format!("the path of the login file is invalid: {cause}")))
+    }
+
+    pub fn get(&self, key: &str) -> Result<Option<String>> {
+        Ok(self.read()?.get(key).map(String::from))
+    }
+
+    pub fn set(&self, job: &Job, key: &str, value: Option<&str>) -> Result<()> {
+        let _lock = self.lock_file(job, "write")?;
+        let mut logins = self.read()?;
+        match value {
+            Some(value) => logins.set_raw(key, value),
+            None if logins.get(key).is_none() => return Ok(()),
+            None => logins.remove(key),
+        }
+        let text = JsonObject::new().with("version", VERSION).with("logins", logins);
+        self.replace(&format!("{text}\n")).map_err(|cause| self.failure(&format!("cannot be written: {cause}")))
+    }
+
+    /// The right to spend one login's refresh token. Each has its own, so that a slow issuer holds up no other.
+    pub fn lock(&self, job: &Job, key: &str) -> Result<Lock> {
+        let name: String = hashed(key).bytes().take(12).map(|byte| format!("{byte:02x}")).collect();
+        self.lock_file(job, &name)
+    }
+
+    pub fn damaged(&self, how: &str) -> Error {
+        self.failure(&format!("is damaged ({how}). It was left as it is: repair it, or move it away and log in again"))
+    }
+
+    fn failure(&self, problem: &str) -> Error {
+        Error::config(format!("the login file {} {problem}", printable(&self.0.to_string_lossy())))
+    }
+
+    fn read(&self) -> Result<JsonObject> {
+        let text = match fs::read_to_string(&self.0) {
+            Ok(text) if !text.trim().is_empty() => text,
+            Err(cause) if cause.kind() == io::ErrorKind::InvalidData => return Err(self.damaged("it is not UTF-8")),
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                return Err(self.failure(&format!("cannot be read: {cause}")));
+            }
+            _ => return Ok(JsonObject::new()),
+        };
+        let whole = JsonObject::from_text(text, "it").map_err(|error| self.damaged(error.message()))?;
+        match whole.get("version").and_then(|version| version.parse::<u32>().ok()) {
+            Some(VERSION) => {}
+            Some(later) if later > VERSION => {
+                return Err(self.failure(&format!("has format version {later}. Upgrade mcpdual to use it")));
+            }
+            _ => return Err(self.damaged("it has no format version")),
+        }
+        JsonObject::from_text(whole.get("logins").unwrap_or_default(), "").map_err(|_| self.damaged("it has no logins"))
+    }
+
+    fn beside(&self, name: &str) -> io::Result<PathBuf> {
+        let mut folder = self.0.clone().into_os_string();
+        folder.push(".locks");
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder)?;
+        Ok(Path::new(&folder).join(name))
+    }
+
+    fn lock_file(&self, job: &Job, name: &str) -> Result<Lock> {
+        let failure = |cause| self.failure(&format!("cannot be locked: {cause}"));
+        let file = self.beside(name).and_then(|path| create(&path)).map_err(failure)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Lock(file)),
+                Err(TryLockError::WouldBlock) => complete(job.sleep(LOCK_POLL))?,
+                Err(TryLockError::Error(cause)) => return Err(failure(cause)),
+            }
+        }
+    }
+
+    /// The next version has one name, so that a process which is killed leaves no secrets lying about for long.
+    fn replace(&self, text: &str) -> io::Result<()> {
+        let next = self.beside("next")?;
+        let mut file = create(&next)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        drop(file);
+        fs::rename(next, &self.0)?;
+        // Makes the rename itself survive a power cut, where folders can be synced.
+        let _ = self.0.parent().map(|folder| File::open(folder)?.sync_all());
+        Ok(())
+    }
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(path)
+}

@@ -1,0 +1,104 @@
+//! Requests to a token endpoint.
+
+use std::time::{Duration, SystemTime};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use url::form_urlencoded;
+
+use super::assertion::Key;
+use super::failure;
+use super::login::{Login, Pending, renewal_time, seconds_since_1970};
+use super::web::Web;
+use crate::error::{Error, Result};
+use crate::json;
+use crate::transport::http::headers;
+
+pub(super) enum Grant<'a> {
+    Code(&'a str, &'a Pending),
+    Refresh(&'a str),
+    ClientCredentials,
+}
+
+pub(super) enum Granted {
+    Tokens(Box<Login>),
+    /// The grant is dead for good, as opposed to any failure that might pass.
+    Never(Error),
+}
+
+pub(super) fn request(web: Web, login: &Login, grant: Grant) -> Result<Granted> {
+    let (client, secrets) = (&login.client, &web.http.peer.secrets);
+    login.teach(secrets);
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    match grant {
+        Grant::Code(code, Pending { verifier, redirect_uri, .. }) => form.extend_pairs([
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("code_verifier", verifier),
+            ("redirect_uri", redirect_uri),
+        ]),
+        Grant::Refresh(token) => form.extend_pairs([("grant_type", "refresh_token"), ("refresh_token", token)]),
+        Grant::ClientCredentials if login.scopes.is_empty() => form.append_pair("grant_type", "client_credentials"),
+        Grant::ClientCredentials => {
+            form.extend_pairs([("grant_type", "client_credentials"), ("scope", &login.scopes.join(" "))])
+        }
+    };
+    form.extend_pairs([("resource", &login.resource), ("client_id", &client.id)]);
+
+    let mut basic = None;
+    match (&client.key_file, &client.secret) {
+        (Some(path), _) => {
+            let assertion = Key::read(path)?.assertion(&client.id, &login.issuer)?;
+            secrets.learn(&assertion);
+            form.append_pair("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+            form.append_pair("client_assertion", &assertion);
+        }
+        (None, Some(secret)) if client.posts_secret => _ = form.append_pair("client_secret", secret),
+        (None, Some(secret)) => {
+            let escaped =
+                [&client.id, secret].map(|part| form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>());
+            let encoded = BASE64_STANDARD.encode(escaped.join(":"));
+            secrets.learn(&encoded);
+            basic = Some(headers::value("Authorization", &format!("Basic {encoded}"))?);
+        }
+        (None, None) => {}
+    }
+
+    let (endpoint, asked_at) = (web.url(&login.token_endpoint, "token endpoint")?, SystemTime::now());
+    let answer = web.post(endpoint, "application/x-www-form-urlencoded", &form.finish(), basic)?;
+    let Some(access_token) = answer.text("access_token").filter(|_| answer.is_success()) else {
+        let error = web.refused("the request for a token", &answer);
+        let is_for_good = answer
+            .text("error")
+            .is_some_and(|code| !matches!(&*code, "temporarily_unavailable" | "server_error" | "slow_down"));
+        return if is_for_good && !answer.is_passing_fault() { Ok(Granted::Never(error)) } else { Err(error) };
+    };
+    if let Some(kind) =
+        answer.text("token_type").filter(|kind| kind.eq_ignore_ascii_case("dpop") || kind.eq_ignore_ascii_case("mac"))
+    {
+        return Err(failure(format!(
+            "{} issues {kind} tokens, and mcpdual takes bearer tokens only",
+            web.quote(&login.issuer)
+        )));
+    }
+    let lifetime = answer.json.get("expires_in").and_then(json::integer).filter(|seconds| *seconds > 0);
+    let renewed = Login {
+        access_token: Some(access_token),
+        refresh_token: answer.text("refresh_token").or(login.refresh_token.clone()),
+        renew_at: lifetime
+            .and_then(|seconds| renewal_time(asked_at, Duration::from_secs(seconds.unsigned_abs())))
+            .map(seconds_since_1970),
+        pending: None,
+        ..login.clone()
+    };
+    renewed.teach(secrets);
+    Ok(Granted::Tokens(renewed.into()))
+}
+
+impl Granted {
+    pub fn into_result(self) -> Result<Login> {
+        match self {
+            Self::Tokens(login) => Ok(*login),
+            Self::Never(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Renews a login with no person. A refresh token may be good for one use, so its successor must never be lost.
+
+use std::sync::Arc;
+
+use super::grants::{self, Grant, Granted};
+use super::login::Login;
+use super::oauth::OAuth;
+use super::store::Slot;
+use super::web::{PATIENCE, Web};
+use crate::error::{Error, ErrorKind, Result};
+use crate::runtime::{Job, complete};
+use crate::transport::http::Http;
+
+impl OAuth {
+    /// The stored login after an attempt to replace its token, `stale`. It has no tokens if they were refused for good.
+    ///
+    /// The work is on another thread, which runs to its end even if the caller is cancelled or the client closes.
+    pub fn refresh(self: &Arc<Self>, http: &Arc<Http>, job: &Job, stale: Option<String>) -> Result<Option<Login>> {
+        let (oauth, http, chore) = (self.clone(), http.clone(), http.peer.chores.begin());
+        let (sender, receiver) = tokio::sync::oneshot::channel();
+        let turn = complete(self.relay.serve(job, self.refreshing.clone().lock_owned()))?;
+        job.shared.pool.spawn(move || {
+            let job = Job::relayed(http.peer.shared, &oauth.relay, PATIENCE * 3);
+            let _ = sender.send(oauth.refresh_now(&http, &job, stale));
+            drop((turn, chore));
+        })?;
+        complete(self.relay.serve(job, receiver))?
+            .map_err(|_| Error::new(ErrorKind::Internal, "refreshing the login failed"))?
+    }
+
+    fn refresh_now(&self, http: &Http, job: &Job, stale: Option<String>) -> Result<Option<Login>> {
+        let _lock = self.store.lock(job)?;
+        // Read under the lock: another process may have just done this.
+        let Some(login) = self.stored(http, job)? else { return Ok(None) };
+        if !login.is_renewable() || (login.access_token != stale && login.fresh_token().is_some()) {
+            return Ok(Some(login));
+        }
+        log::debug!("{}: refreshing the login", http.peer.label);
+        let grant = login.refresh_token.as_deref().map_or(Grant::ClientCredentials, Grant::Refresh);
+        let renewed = match grants::request(Web { http, job, reach: login.reach }, &login, grant)? {
+            Granted::Tokens(renewed) => *renewed,
+            Granted::Never(error) => {
+                log::info!("{error}; a new login is needed");
+                // A host's store has no lock, so another process may have spent the token, and saved the next.
+                match self.stored(http, job)? {
+                    Some(same) if same == login => {
+                        Login { access_token: None, refresh_token: None, renew_at: None, ..login }
+                    }
+                    other => return Ok(other),
+                }
+            }
+        };
+        self.store.save(job, Slot::Current, Some(renewed.clone()))?;
+        Ok(Some(renewed))
+    }
+}

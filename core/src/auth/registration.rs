@@ -1,0 +1,101 @@
+//! Who we are to an authorization server: a client that it knows, a metadata document, or a new registration.
+
+use url::Url;
+
+use super::discovery::{Discovered, is_same_issuer};
+use super::guard::is_loopback;
+use super::login::{Login, Registration};
+use super::web::Web;
+use super::{Auth, failure};
+use crate::error::Result;
+use crate::json::JsonObject;
+
+const BASIC: &str = "client_secret_basic";
+const POST: &str = "client_secret_post";
+
+/// `earlier` is the stored login, whose client is used again only with the issuer that it came from.
+pub(super) fn identify(
+    web: Web,
+    settings: &Auth,
+    found: &Discovered,
+    earlier: Option<&Login>,
+    redirect_uri: Option<&str>,
+    scopes: &[String],
+) -> Result<Registration> {
+    let methods = found.metadata.texts("token_endpoint_auth_methods_supported");
+    let offers = |method: &str| methods.iter().any(|offered| offered == method);
+    let given = |id: &String| Registration {
+        id: id.trim().into(),
+        secret: settings.client_secret.as_ref().map(|secret| secret.trim().into()),
+        key_file: settings.private_key_file.as_ref().and_then(|path| std::path::absolute(path).ok()),
+        posts_secret: offers(POST) && !offers(BASIC),
+        redirect_uri: None,
+    };
+    let has_moved = |login: &&Login| !is_same_issuer(&login.issuer, &found.issuer);
+
+    if let Some(client) = settings.client_id.as_ref().map(given) {
+        return match earlier.filter(has_moved).filter(|login| login.client.id == client.id && settings.issuer.is_none())
+        {
+            None => Ok(client),
+            Some(login) => Err(failure(format!(
+                "{} has moved from the authorization server {} to {}, and client_id belongs to the first. Give \
+                 credentials for the new one, and name it in the option issuer",
+                web.label(),
+                web.quote(&login.issuer),
+                web.quote(&found.issuer)
+            ))),
+        };
+    }
+    if let Some(url) =
+        settings.client_metadata_url.as_ref().filter(|_| found.metadata.flag("client_id_metadata_document_supported"))
+    {
+        return Ok(given(url));
+    }
+    // A dynamic registration whose tokens were refused may be forgotten too, which only the user's browser would see.
+    let is_good = |login: &&Login| match &login.client.redirect_uri {
+        Some(registered) => login.access_token.is_some() && Some(registered.as_str()) == redirect_uri,
+        None => true,
+    };
+    if let Some(login) = earlier.filter(|login| !has_moved(login)).filter(is_good) {
+        return Ok(login.client.clone());
+    }
+    let method = ["none", BASIC, POST].into_iter().find(|method| offers(method)).unwrap_or("none");
+    register(web, settings, found, redirect_uri, scopes, method)
+}
+
+fn register(
+    web: Web,
+    settings: &Auth,
+    found: &Discovered,
+    redirect_uri: Option<&str>,
+    scopes: &[String],
+    method: &str,
+) -> Result<Registration> {
+    const ADVICE: &str = "Register a client there yourself, and give its client_id";
+    let Some((endpoint, redirect_uri)) = found.metadata.text("registration_endpoint").zip(redirect_uri) else {
+        return Err(failure(format!("{} does not register clients by itself. {ADVICE}", web.quote(&found.issuer))));
+    };
+    let is_native = Url::parse(redirect_uri).is_ok_and(|url| is_loopback(&url));
+    let description = JsonObject::new()
+        .with("client_name", settings.client_name.as_ref().unwrap_or(&web.http.peer.options.client_info.0))
+        .with("redirect_uris", [redirect_uri])
+        .with("grant_types", ["authorization_code", "refresh_token"])
+        .with("response_types", ["code"])
+        .with("application_type", if is_native { "native" } else { "web" })
+        .with("token_endpoint_auth_method", method)
+        .with_some("scope", Some(scopes.join(" ")).filter(|scope| !scope.is_empty()));
+    let answer =
+        web.post(web.url(&endpoint, "registration endpoint")?, "application/json", description.as_str(), None)?;
+    let Some(id) = answer.text("client_id").filter(|_| answer.is_success()) else {
+        let error = web.refused("the client's registration", &answer);
+        return Err(if answer.is_passing_fault() { error } else { error.adding(ADVICE) });
+    };
+    let method = answer.text("token_endpoint_auth_method").unwrap_or(method.into());
+    Ok(Registration {
+        id,
+        secret: answer.text("client_secret").filter(|_| method != "none"),
+        key_file: None,
+        posts_secret: method == POST,
+        redirect_uri: Some(redirect_uri.into()),
+    })
+}

@@ -1,0 +1,148 @@
+//! Requests to the addresses that a server's metadata names, each checked by the guard first.
+
+use std::time::Duration;
+
+use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use ureq::http::{HeaderMap, HeaderValue, Method};
+use url::Url;
+
+use super::failure;
+use super::guard::Reach;
+use crate::api::shown;
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::{self, JsonObject};
+use crate::runtime::Job;
+use crate::transport::http::{Fetched, Http};
+
+/// The limit on one request to an authorization server.
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy)]
+pub(super) struct Web<'a> {
+    pub http: &'a Http,
+    pub job: &'a Job,
+    pub reach: Reach,
+}
+
+pub(super) struct Document {
+    pub url: Url,
+    pub status: u16,
+    /// Empty if the body is not a JSON object.
+    pub json: JsonObject,
+}
+
+impl Web<'_> {
+    /// Parses an address from metadata, and checks it as far as its text shows.
+    pub fn url(&self, text: &str, what: &str) -> Result<Url> {
+        let url = Url::parse(text)
+            .map_err(|cause| failure(format!("the {what} of {} is not a URL: {cause}", self.label())))?;
+        self.reach.check_url(&url).map_err(|why| self.refusal(&url, why))?;
+        Ok(url)
+    }
+
+    /// For an address that the browser will visit instead of us.
+    pub fn check_host(&self, url: &Url) -> Result<()> {
+        let addresses = Http::look_up(self.job, url)?;
+        addresses
+            .into_iter()
+            .try_for_each(|address| self.reach.check_address(address))
+            .map_err(|why| self.refusal(url, why))
+    }
+
+    pub fn label(&self) -> &str {
+        &self.http.peer.label
+    }
+
+    pub fn quote(&self, text: &str) -> String {
+        self.http.peer.secrets.quote(text)
+    }
+
+    fn refusal(&self, url: &Url, why: &str) -> Error {
+        failure(format!(
+            "logging in to {} leads to {}, and nothing was sent there: {why}",
+            self.label(),
+            self.quote(&shown(url))
+        ))
+    }
+
+    pub fn get(&self, mut url: Url) -> Result<Document> {
+        for _ in 0..=self.http.peer.options.max_redirects {
+            let fetched = self.send(Method::GET, &url, HeaderMap::new(), "")?;
+            match fetched.location.as_ref().and_then(|location| url.join(location).ok()) {
+                Some(next) => url = next,
+                None => return Ok(Document::new(url, fetched)),
+            }
+        }
+        Err(failure(format!("{} redirects too often", self.quote(&shown(&url)))))
+    }
+
+    /// A redirect is never followed, since the body holds secrets.
+    pub fn post(&self, url: Url, media_type: &'static str, body: &str, basic: Option<HeaderValue>) -> Result<Document> {
+        let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(media_type))]);
+        headers.extend(basic.map(|value| (AUTHORIZATION, value)));
+        let fetched = self.send(Method::POST, &url, headers, body)?;
+        Ok(Document::new(url, fetched))
+    }
+
+    fn send(&self, verb: Method, url: &Url, mut headers: HeaderMap, body: &str) -> Result<Fetched> {
+        self.reach.check_url(url).map_err(|why| self.refusal(url, why))?;
+        log::debug!("{}: authorization: {verb} {}", self.label(), self.quote(&shown(url)));
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
+        let admit = |address| self.reach.check_address(address).map_err(|why| self.refusal(url, why));
+        let job = self.job.within(PATIENCE, "timeout");
+        self.http.fetch(&job, verb, url, headers, body, admit).map_err(|error| {
+            if error.kind() == ErrorKind::Timeout && job.remaining().is_zero() && self.job.check().is_ok() {
+                let text =
+                    format!("logging in needs {}, which did not answer within {PATIENCE:?}", self.quote(&shown(url)));
+                return Error::new(ErrorKind::Timeout, text);
+            }
+            // It says nothing of the MCP request, which must not pass for sent or for broken.
+            let kind = match error.kind() {
+                ErrorKind::Auth | ErrorKind::Cancelled | ErrorKind::Closed => return error,
+                kind @ (ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Internal) => kind,
+                _ => ErrorKind::Auth,
+            };
+            Error::new(kind, format!("logging in needs {}, which failed: {error}", self.quote(&shown(url))))
+        })
+    }
+
+    /// An OAuth endpoint's answer that is not a success.
+    pub fn refused(&self, what: &str, document: &Document) -> Error {
+        let said = ["error", "error_description"].map(|key| document.json.get_str(key).map(|text| self.quote(&text)));
+        let said: String = said.into_iter().flatten().map(|text| format!(": {text}")).collect();
+        let (place, status) = (self.quote(&shown(&document.url)), document.status);
+        let mut error = failure(format!("{place} answered {what} with HTTP {status}{said}"));
+        error.0.status = Some(status).filter(|_| !document.is_success());
+        if document.is_passing_fault() { error.adding("Try again later") } else { error }
+    }
+}
+
+impl Document {
+    fn new(url: Url, fetched: Fetched) -> Self {
+        Self {
+            url,
+            status: fetched.status,
+            json: JsonObject::from_text(json::text_from(fetched.body), "").unwrap_or_default(),
+        }
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn is_passing_fault(&self) -> bool {
+        matches!(self.status, 408 | 429 | 500..)
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.json.get_str(key).map(String::from).filter(|text| !text.is_empty())
+    }
+
+    pub fn texts(&self, key: &str) -> Vec<String> {
+        self.json.get(key).map(json::strings).unwrap_or_default()
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        self.json.get(key) == Some("true")
+    }
+}
