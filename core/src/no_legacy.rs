@@ -52,7 +52,7 @@ pub(crate) async fn diagnose(_: &Connection, _: Caller<'_>, _: &Link, _: &Reply,
     Diagnosis::Unrelated
 }
 
-pub(crate) async fn blame_withheld_session(_: &Connection, _: Caller<'_>, _: &Link, _: &Reply, error: Error) -> Error {
+pub(crate) async fn blame_session(_: &Connection, _: Caller<'_>, _: &Link, _: &Reply, error: Error) -> Error {
     error
 }
 

@@ -8,7 +8,6 @@ use super::Connection;
 use crate::error::Result;
 use crate::json::JsonObject;
 use crate::runtime::Job;
-use crate::transport::http::headers;
 use crate::transport::{Channel, Dialect, Exchange, Incoming, Outgoing, Reply};
 use crate::version::Era;
 use crate::wire::{Envelope, Notification, meta, method};
@@ -30,8 +29,9 @@ impl<'a> Caller<'a> {
         Self { job, meta: None, wants_progress: false, ..self }
     }
 
-    pub fn has_credentials(&self) -> bool {
-        headers::has_credentials(self.headers)
+    /// Whether what it is told may hold for it alone. Any header can be a credential, as `X-Api-Key` is.
+    pub fn is_personal(&self) -> bool {
+        !self.headers.is_empty()
     }
 }
 
@@ -66,8 +66,15 @@ impl<'a> Ask<'a> {
 
 impl Connection {
     pub(super) fn start<'a>(&self, channel: &'a Channel, dialect: &'a Dialect, ask: &Ask<'a>) -> Result<Exchange<'a>> {
+        self.start_as(self.new_id(), channel, dialect, ask)
+    }
+
+    fn new_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    fn start_as<'a>(&self, id: u64, channel: &'a Channel, dialect: &'a Dialect, ask: &Ask<'a>) -> Result<Exchange<'a>> {
         let Ask { caller, method, params, headers, .. } = *ask;
-        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let capabilities = self.capabilities[usize::from(caller.elicits)].as_str();
         let version = dialect.version.filter(|_| dialect.era == Era::Modern);
         let modern = version.map(|version| (version, self.client_info.as_str(), capabilities));
@@ -84,7 +91,8 @@ impl Connection {
     }
 
     pub async fn ask(&self, channel: &Channel, dialect: &Dialect, ask: &Ask<'_>) -> Result<Reply> {
-        let mut exchange = self.start(channel, dialect, ask)?;
+        let id = self.new_id();
+        let mut exchange = self.start_as(id, channel, dialect, ask)?;
         loop {
             let mut notification = match exchange.next().await? {
                 Incoming::Reply(reply) => return Ok(reply),
@@ -95,7 +103,7 @@ impl Connection {
                     listener.overflowed();
                 }
                 listener.accept(notification)
-            } else if ask.caller.wants_progress && is_progress(&notification) {
+            } else if ask.caller.wants_progress && is_progress_of(id, &notification) {
                 notification.params.remove(meta::PROGRESS_TOKEN);
                 ask.caller.job.progress(crate::ops::without_nulls(notification.params)).await
             } else {
@@ -106,7 +114,9 @@ impl Connection {
     }
 }
 
-fn is_progress(notification: &Notification) -> bool {
+fn is_progress_of(id: u64, notification: &Notification) -> bool {
     let amount = notification.params.get("progress");
-    notification.method == method::PROGRESS && amount.is_some_and(|amount| amount.parse::<f64>().is_ok())
+    notification.method == method::PROGRESS
+        && notification.request_id().is_none_or(|owner| owner == id)
+        && amount.is_some_and(|amount| amount.parse::<f64>().is_ok())
 }

@@ -149,9 +149,7 @@ impl Connection {
             (Need::NewSession { failed }, Some(link)) if failed.shares_handshake_with(&link) => need,
             (_, Some(link)) => return Ok(link),
         };
-        if let Some((error, _)) =
-            last_failure.as_ref().filter(|(_, at)| *at > waiting_since && !caller.has_credentials())
-        {
+        if let Some((error, _)) = last_failure.as_ref().filter(|(_, at)| *at > waiting_since && !caller.is_personal()) {
             return Err(error.clone());
         }
         if let (Need::Any, Some(_), Transport::Stdio(launcher)) = (need, &current, &self.transport) {
@@ -161,7 +159,7 @@ impl Connection {
         let outcome = self.establish(caller, need).await.map_err(|error| error.with_delivered(false));
         // A caller's own deadline, cancellation or credentials say nothing of what the next caller would get.
         let is_common = |error: &&Error| !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Timeout);
-        let common = outcome.as_ref().err().filter(is_common).filter(|_| !caller.has_credentials());
+        let common = outcome.as_ref().err().filter(is_common).filter(|_| !caller.is_personal());
         *last_failure = common.map(|error| (error.clone(), Instant::now()));
         outcome
     }
@@ -183,7 +181,7 @@ impl Connection {
         };
         detection.owns_process &= outcome.is_err();
         match outcome {
-            Ok(link) => self.install(link, detection.opening.take().filter(|_| !caller.has_credentials())),
+            Ok(link) => self.install(link, detection.opening.take(), caller),
             Err(error) => Err(detection.abandon(error).await),
         }
     }
@@ -220,7 +218,12 @@ impl Connection {
         if remembered.is_some() {
             log::debug!("{}: not probing, because its era is remembered", self.peer.label);
         }
-        let outcome = detection.run(remembered.clone().unwrap_or(opening)).await;
+        let mut outcome = detection.run(remembered.clone().unwrap_or(opening.clone())).await;
+        // What was remembered may be of another endpoint or an earlier server. This one may be modern too.
+        if remembered.is_some() && outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::LegacySessionRequired)
+        {
+            outcome = detection.run_unless_legacy(opening).await.or(outcome);
+        }
 
         let was_kept = |link: &Link| detection.keep.is_some_and(|kept| kept.shares_handshake_with(link));
         match outcome.as_ref().map(|link| (link, link.dialect.era, link.dialect.version)) {
@@ -236,12 +239,17 @@ impl Connection {
         outcome
     }
 
-    fn install(&self, link: Link, opening: Option<(&'static str, JsonObject)>) -> Result<Arc<Link>> {
+    fn install(
+        &self,
+        link: Link,
+        opening: Option<(&'static str, JsonObject)>,
+        caller: Caller<'_>,
+    ) -> Result<Arc<Link>> {
         let Dialect { era, version, .. } = link.dialect;
         log::debug!("{}: connected in the {era} era, at {}", self.peer.label, version.unwrap_or("an unknown version"));
         self.peer.memory.forget_results();
         if let Some((method, result)) = opening {
-            self.remember_opening(method, result);
+            self.remember_opening(method, result, caller);
         }
         let link = Arc::new(link);
         let mut state = self.state.lock();
@@ -252,12 +260,15 @@ impl Connection {
         Ok(link)
     }
 
-    fn remember_opening(&self, asked: &'static str, result: JsonObject) {
+    fn remember_opening(&self, asked: &'static str, result: JsonObject, caller: Caller<'_>) {
         if result.get_str("resultType").is_some_and(|kind| kind != "complete") {
             return;
         }
         for tool in crate::json::objects(result.get("tools").filter(|_| asked == method::LIST_TOOLS).unwrap_or("[]")) {
             let _ = tool.str("name").map(|name| self.peer.memory.schemas.learn(&name, &tool));
+        }
+        if caller.is_personal() {
+            return;
         }
         self.peer.memory.keep_opening(asked, result);
         // An idle client should not hold a large page that nobody asked for.

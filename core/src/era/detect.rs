@@ -60,7 +60,7 @@ pub(super) struct Detector {
     retried_version: bool,
     restarted: bool,
     offered_again: bool,
-    initialize_refused: bool,
+    pub initialize_refused: bool,
     /// Whether a fallback, if there is one, may be due to a passing fault, and so must not be shared.
     pub in_doubt: bool,
 }

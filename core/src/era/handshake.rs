@@ -67,6 +67,7 @@ impl<'a> Detection<'a> {
                 Step::Modern(version) => return Ok(Link::modern(self.channel.clone(), version)),
                 Step::Restart(version) => {
                     self.channel = connection.transport.open(self.caller.job).await?;
+                    (self.keep, self.owns_process) = (None, true);
                     (Step::Initialize(version), "it is a new process")
                 }
                 Step::Initialize(version) => {
@@ -90,6 +91,12 @@ impl<'a> Detection<'a> {
             log::debug!("{label}: {}, because {why}", describe(&next));
             step = next;
         }
+    }
+
+    /// Like `run`, but only a modern server gives a link: `initialize` has been tried already.
+    pub async fn run_unless_legacy(&mut self, step: Step) -> Result<Link> {
+        self.detector.initialize_refused = true;
+        self.run(step).await
     }
 
     async fn ask(&mut self, method: &'static str, version: Version) -> Result<Decision> {

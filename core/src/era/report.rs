@@ -78,7 +78,11 @@ impl Connection {
         let link = match self.detect_afresh(caller, &mut versions).await {
             Ok(link) => link,
             Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Err(error),
-            Err(error) => return Ok(describe(None, &JsonObject::new(), None, versions).with("error", error.to_json())),
+            Err(error) => {
+                // A handshake that failed half-way may have left a session to delete.
+                let _ = caller.job.wait(self.peer.chores.finished()).await;
+                return Ok(describe(None, &JsonObject::new(), None, versions).with("error", error.to_json()));
+            }
         };
 
         // A server that was slow to start will be so again.

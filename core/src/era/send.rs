@@ -10,7 +10,7 @@ use crate::json::JsonObject;
 use crate::legacy;
 use crate::transport::{Answer, Reply};
 use crate::version::Era;
-use crate::wire::code;
+use crate::wire::{code, method};
 
 /// What a refusal says about the link's legacy session.
 #[cfg_attr(not(feature = "legacy"), expect(dead_code))]
@@ -26,6 +26,10 @@ impl Connection {
     /// Each remedy is tried once at most.
     pub async fn send(&self, ask: &Ask<'_>) -> Result<JsonObject> {
         let mut link = self.link(ask.caller).await?;
+        if ask.has_effects || ask.method == method::LIST_TOOLS {
+            // The probe's page may now be older than what the caller has done or seen.
+            self.peer.memory.take_opening(method::LIST_TOOLS);
+        }
         let (mut resent, mut rechecked) = (false, false);
         loop {
             if ask.listener.is_some() && link.dialect.era == Era::Legacy {
@@ -54,7 +58,7 @@ impl Connection {
                 Remedy::Recheck { may_resend } if !rechecked => {
                     Box::pin(self.recheck(&link, ask, &reply, may_resend, error)).await?
                 }
-                _ => return Err(Box::pin(legacy::blame_withheld_session(self, ask.caller, &link, &reply, error)).await),
+                _ => return Err(Box::pin(legacy::blame_session(self, ask.caller, &link, &reply, error)).await),
             };
             rechecked = true;
         }

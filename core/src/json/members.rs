@@ -58,7 +58,7 @@ impl<'a> Members<'a> {
 
 pub(super) fn is_key(quoted: &str, key: &str) -> bool {
     let inside = &quoted[1..quoted.len() - 1];
-    inside == key
+    (inside == key && !key.contains('\\'))
         || (inside.len() > key.len()
             && inside.as_bytes().contains(&b'\\')
             && unquoted(quoted).is_some_and(|k| k == key))

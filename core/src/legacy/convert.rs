@@ -4,6 +4,7 @@ use super::session::{self, Session};
 use crate::era::Link;
 use crate::error::Error;
 use crate::json::{Json, JsonObject};
+use crate::ops::without_nulls;
 use crate::transport::Reply;
 use crate::version::Version;
 use crate::wire::{code, meta, method};
@@ -16,18 +17,21 @@ pub(super) fn discovered(initialized: &JsonObject, version: Option<Version>) -> 
     let passed_on =
         initialized.iter().filter(|(key, _)| !matches!(&**key, "protocolVersion" | "serverInfo" | "supportedVersions"));
     passed_on.for_each(|(key, value)| result.push_raw(&key, value));
-    if let Some(info) = initialized.get("serverInfo") {
+    if let Some(info) = initialized.get("serverInfo").and_then(|info| JsonObject::from_text(info, "serverInfo").ok()) {
         let own = initialized.get("_meta").and_then(|own| JsonObject::from_text(own, "_meta").ok());
-        result.set_raw("_meta", own.unwrap_or_default().with_raw(meta::SERVER_INFO, info).as_str());
+        result.set_raw(
+            "_meta",
+            own.unwrap_or_default().with_raw(meta::SERVER_INFO, without_nulls(info).as_str()).as_str(),
+        );
     }
-    result
+    without_nulls(result)
 }
 
 pub(crate) fn modernize_error(link: &Link, asked: &str, reply: &Reply, mut error: Error) -> Error {
     if asked == method::READ_RESOURCE && error.code() == Some(RESOURCE_NOT_FOUND) {
         error.0.code = Some(code::INVALID_PARAMS);
     }
-    let is_withheld = link.legacy.as_ref().is_some_and(|handshake| matches!(handshake.session, Session::Withheld));
+    let is_withheld = matches!(session::session_of(link), Session::Withheld);
     // The usual refusals are 400 and 404, which `diagnose` looks into. These are the other ones in use.
     let is_refusal =
         matches!(reply.status(), Some(409 | 412 | 422 | 428)) || (reply.accepted() && reply.rpc_error().is_some());

@@ -72,6 +72,10 @@ pub(crate) fn adopt(connection: &Connection, channel: &Channel, version: Option<
     Some(Link { channel: channel.clone(), dialect, legacy: Some(handshake.into()) })
 }
 
+pub(super) fn session_of(link: &Link) -> &Session {
+    link.legacy.as_ref().map_or(&Session::None, |handshake| &handshake.session)
+}
+
 pub(super) fn required(error: Error) -> Error {
     let advice = "This legacy server needs a session, and sessions are off: turn on the legacy_sessions option";
     error.with_kind(ErrorKind::LegacySessionRequired).adding(advice)
@@ -84,16 +88,17 @@ pub(crate) async fn diagnose(
     reply: &Reply,
     error: &Error,
 ) -> Diagnosis {
-    let session = link.legacy.as_ref().map_or(&Session::None, |handshake| &handshake.session);
+    let session = session_of(link);
     if matches!(session, Session::None) || !may_refuse_the_session(reply) {
         return Diagnosis::Unrelated;
     }
     // With the request's own id it may be the tool's outcome. A harmless request tells the two apart.
-    if reply.has_own_id() {
+    let is_confirmed = async || {
         let second = ask_harmlessly(connection, caller, &link.channel, &link.dialect).await;
-        if !second.is_ok_and(|second| may_refuse_the_session(&second) && second.status() == reply.status()) {
-            return Diagnosis::Unrelated;
-        }
+        second.is_ok_and(|second| may_refuse_the_session(&second) && second.status() == reply.status())
+    };
+    if reply.has_own_id() && !is_confirmed().await {
+        return Diagnosis::Unrelated;
     }
     match session {
         Session::None => Diagnosis::Unrelated,
@@ -103,26 +108,34 @@ pub(crate) async fn diagnose(
             Diagnosis::Unobtainable(error.clone().with_kind(ErrorKind::LegacySessionExpired).adding(advice))
         }
         Session::Owned(owned) => {
-            // There is nothing left to delete.
-            owned.0.lock().take();
+            // A bare 400 can have other causes, and a session that lives on must still be deleted.
+            if reply.status() == Some(404) || reply.has_own_id() || is_confirmed().await {
+                owned.0.lock().take();
+            }
             Diagnosis::Lost
         }
     }
 }
 
-/// Some servers take a request without its session for one that comes before `initialize`, and call it invalid under
-/// its own id. If a harmless request fares the same, the fault is not in this one.
-pub(crate) async fn blame_withheld_session(
+/// Explains an error that will not be recovered from, if a session that we cannot have is its cause.
+pub(crate) async fn blame_session(
     connection: &Connection,
     caller: Caller<'_>,
     link: &Link,
     reply: &Reply,
     error: Error,
 ) -> Error {
-    let is_withheld = link.legacy.as_ref().is_some_and(|handshake| matches!(handshake.session, Session::Withheld));
+    let session = session_of(link);
+    if matches!(session, Session::Withheld | Session::Supplied)
+        && let Diagnosis::Unobtainable(explained) = diagnose(connection, caller, link, reply, &error).await
+    {
+        return explained;
+    }
+    // Some servers take a request without its session for one that comes before `initialize`, and call it invalid
+    // under its own id. If a harmless request fares the same, the fault is not in this one.
     let is_called_invalid =
         |reply: &Reply| reply.accepted() && reply.has_own_id() && reply.code() == Some(code::INVALID_REQUEST);
-    if !is_withheld || !is_called_invalid(reply) {
+    if !matches!(session, Session::Withheld) || !is_called_invalid(reply) {
         return error;
     }
     match ask_harmlessly(connection, caller, &link.channel, &link.dialect).await {
@@ -133,7 +146,7 @@ pub(crate) async fn blame_withheld_session(
 
 fn may_refuse_the_session(reply: &Reply) -> bool {
     let names_another_cause = matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH))
-        || (reply.has_own_id() && matches!(reply.code(), Some(code::METHOD_NOT_FOUND | code::INVALID_PARAMS) | None));
+        || (reply.has_own_id() && reply.code() == Some(code::METHOD_NOT_FOUND));
     matches!(reply.status(), Some(400 | 404)) && !names_another_cause
 }
 

@@ -6,6 +6,7 @@ use super::{Engine, List, Request};
 use crate::era::{Ask, Caller};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{JsonObject, Members};
+use crate::wire::code;
 
 impl Engine {
     pub(super) async fn list(&self, caller: Caller<'_>, list: &'static List, request: &Request) -> Result<JsonObject> {
@@ -16,10 +17,24 @@ impl Engine {
         let mut opening = self.take_opening(request, list.method).map(|page| normalize(list.method, page));
         let mut pages = Pages::new(list, request.options.single_page);
         let (mut params, mut bytes) = (request.params.clone(), 0usize);
+        let mut may_start_over = !request.options.single_page;
         for _ in 0..options.max_pages {
-            let page = match opening.take() {
-                Some(page) => page,
-                None => self.fetch(&Ask::new(caller, list.method, &params)).await?,
+            let fetched = match opening.take() {
+                Some(page) => Ok(page),
+                None => self.fetch(&Ask::new(caller, list.method, &params)).await,
+            };
+            let page = match fetched {
+                // A cursor dies when the list changes, or with its session or process.
+                Err(error) if error.code() == Some(code::INVALID_PARAMS) && params.get("cursor").is_some() => {
+                    self.peer.memory.fresh.forget(list.method, "");
+                    if !std::mem::take(&mut may_start_over) {
+                        return Err(error);
+                    }
+                    log::debug!("{error}; listing again from the start");
+                    (pages, params, bytes) = (Pages::new(list, false), request.params.clone(), 0);
+                    continue;
+                }
+                fetched => fetched?,
             };
             if page.get(list.member).is_some_and(|items| !items.starts_with('[')) {
                 return Err(Error::protocol(format!(

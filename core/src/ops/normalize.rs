@@ -9,7 +9,7 @@ use crate::wire::method;
 const OPTIONAL: &str = "_meta annotations arguments audience blob completions description destructiveHint \
     experimental extensions hasMore icons idempotentHint inputRequests inputSchema instructions isError lastModified \
     listChanged logging message mimeType mode nextCursor openWorldHint outputSchema priority prompts readOnlyHint \
-    requestState required resources size sizes subscribe text theme title tools total";
+    requestState required resources size sizes subscribe text theme title tools total websiteUrl";
 /// The fields that hold more of the protocol's own structures, as opposed to schemas and a tool's data.
 const STRUCTURAL: &str = "annotations arguments capabilities completion content contents icons messages prompts \
     resource resources tools";
@@ -34,10 +34,13 @@ pub(super) fn normalize(asked: &str, mut result: JsonObject) -> JsonObject {
         method::READ_RESOURCE => ("contents", "[]"),
         method::GET_PROMPT => ("messages", "[]"),
         method::DISCOVER => ("capabilities", "{}"),
-        method::COMPLETE => ("completion", r#"{"values":[]}"#),
         _ => ("resultType", ""),
     };
     result.set_default(required, empty);
+    if asked == method::COMPLETE {
+        let completion = result.get("completion").and_then(|given| JsonObject::from_text(given, "completion").ok());
+        result.set_raw("completion", completion.unwrap_or_default().with_default("values", "[]").as_str());
+    }
     if is_list || matches!(asked, method::DISCOVER | method::READ_RESOURCE) {
         if result.get("ttlMs").is_some_and(|life| life.starts_with('-') || life.parse::<f64>().is_err()) {
             result.remove("ttlMs");

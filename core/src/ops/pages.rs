@@ -83,7 +83,7 @@ impl Pages {
 
         // Some servers keep the position themselves and always give one cursor; others give the last one for ever.
         let added_nothing = self.identities.len() == known_before;
-        let cursor = page.get("nextCursor").filter(|_| !self.is_single);
+        let cursor = page.get("nextCursor").filter(|cursor| !self.is_single && *cursor != "false");
         let next = cursor.filter(|cursor| self.cursors.insert((*cursor).into()) || !added_nothing).map(String::from);
         let others = || page.raw_members().filter(|(key, _)| key.trim_matches('"') != self.list.member);
         if is_untouched && cursor.is_none() && self.frame.is_none() && others().all(|(key, value)| is_clean(key, value))

@@ -46,6 +46,11 @@ impl RpcError {
         }
     }
 
+    /// As written by servers that give every field of a response a zero value.
+    fn is_blank(&self) -> bool {
+        self.code.is_none_or(|code| code == 0) && self.message.is_empty()
+    }
+
     /// The versions in `data.supported`.
     pub fn supported_versions(&self) -> Vec<String> {
         let listed = self.data.as_ref().and_then(|data| Members::of(data.as_str()).get("supported"));
@@ -97,20 +102,20 @@ fn without_preamble(text: &str) -> &str {
 }
 
 fn decode_one(text: String) -> Message {
-    let mut seen = Seen::default();
-    let mut parser = serde_json::Deserializer::from_str(without_preamble(&text));
-    let parsed = parser.deserialize_map(&mut seen).and_then(|()| parser.end());
+    let (seen, parsed) = Seen::read(&text);
     let id = seen.id.map(our_id);
 
     if let Err(cause) = parsed {
+        // The parser stops at the fault, and some servers write `jsonrpc` and `id` after the result.
+        let id = id.or_else(|| seen.answers.then(|| last_id(&text)).flatten());
         return match id {
-            Some(id) if seen.answers && seen.versioned => {
+            Some(id) if seen.answers && (seen.versioned || text.contains(r#""jsonrpc""#)) => {
                 Message::Mangled { id, cause: format!("invalid JSON: {cause}") }
             }
             _ => Message::Foreign(text),
         };
     }
-    if let Some(method) = seen.method.and_then(json::unquoted).map(String::from) {
+    if let Some(method) = seen.method.and_then(json::unquoted).filter(|method| !method.is_empty()).map(String::from) {
         return match (seen.versioned, seen.id) {
             (false, _) => Message::Foreign(text),
             (true, Some(id)) => Message::Request { id: Json::trusted(id), method },
@@ -121,7 +126,8 @@ fn decode_one(text: String) -> Message {
         };
     }
     // Some servers leave out `jsonrpc`, but so does a JSON log line: without it, the rest must be in good form.
-    match (seen.error.map(RpcError::read), seen.result, id) {
+    let error = seen.error.map(RpcError::read).filter(|error| seen.result.is_none() || !error.is_blank());
+    match (error, seen.result, id) {
         (Some(error), _, _) if seen.versioned || error.code.is_some_and(|code| code < 0) => {
             Message::Response { id, outcome: Err(error) }
         }
@@ -136,14 +142,17 @@ fn decode_one(text: String) -> Message {
 
 /// The id of a response of which only the start and the end are at hand.
 pub(crate) fn id_in_fragment(start: &[u8], end: &[u8]) -> Option<u64> {
-    let (start, end) = (String::from_utf8_lossy(start), String::from_utf8_lossy(end));
-    let id_in = |text: &str, whole: bool| {
-        let mut seen = Seen::default();
-        let mut parser = serde_json::Deserializer::from_str(without_preamble(text));
-        let complete = parser.deserialize_map(&mut seen).and_then(|()| parser.end()).is_ok();
-        seen.id.filter(|_| seen.method.is_none() && (complete || (!whole && seen.answers))).map(our_id)
-    };
-    id_in(&start, false).or_else(|| id_in(&format!("{{{}", &end[end.rfind(r#""id""#)?..]), true))
+    let start = String::from_utf8_lossy(start);
+    let (seen, _) = Seen::read(&start);
+    let first = seen.id.filter(|_| seen.method.is_none() && seen.answers).map(our_id);
+    first.or_else(|| last_id(&String::from_utf8_lossy(end)))
+}
+
+/// The id among the last members of a message, whatever comes before them.
+fn last_id(end: &str) -> Option<u64> {
+    let members = format!("{{{}", &end[end.rfind(r#""id""#)?..]);
+    let (seen, parsed) = Seen::read(&members);
+    seen.id.filter(|_| seen.method.is_none() && parsed.is_ok()).map(our_id)
 }
 
 /// The members read so far, which are still there to look at when the text turns out to be invalid.
@@ -156,6 +165,15 @@ struct Seen<'a> {
     error: Option<&'a str>,
     params: Option<Members<'a>>,
     result: Option<Members<'a>>,
+}
+
+impl<'a> Seen<'a> {
+    fn read(text: &'a str) -> (Self, serde_json::Result<()>) {
+        let mut seen = Self::default();
+        let mut parser = serde_json::Deserializer::from_str(without_preamble(text));
+        let parsed = parser.deserialize_map(&mut seen).and_then(|()| parser.end());
+        (seen, parsed)
+    }
 }
 
 impl<'de> Visitor<'de> for &mut Seen<'de> {
