@@ -1,0 +1,93 @@
+/** @import * as api from "../types/index.js" */
+
+const { addon } = require("./addon.js");
+const { Channel } = require("./channel.js");
+const { McpError } = require("./error.js");
+const { Operations, connected } = require("./operations.js");
+const { checkedOptions, settings } = require("./options.js");
+const { Subscription } = require("./subscription.js");
+
+/** @implements {api.Client} */
+class Client extends Operations {
+  #channel;
+
+  /** @param {api.Target | Channel} target @param {api.ClientOptions} [options] */
+  constructor(target, options) {
+    const channel = target instanceof Channel ? target : open(target, options);
+    super(channel);
+    this.#channel = channel;
+  }
+
+  /** @param {api.Target} target @param {api.ClientOptions & api.Abortable} [options] */
+  static connect(target, options) {
+    return connected((rest) => new Client(target, rest), options);
+  }
+
+  #describe() {
+    return JSON.parse(addon.describe(this.#channel.handle));
+  }
+
+  /** @returns {api.Era | null} */
+  get era() {
+    return this.#describe().era;
+  }
+
+  /** @returns {string | null} */
+  get protocolVersion() {
+    return this.#describe().protocolVersion;
+  }
+
+  /** @returns {string | null} */
+  get legacySessionId() {
+    return this.#describe().legacySessionId;
+  }
+
+  /** @param {api.CallOptions} [options] */
+  discover(options) {
+    return this.#channel.run("discover", null, options);
+  }
+
+  /** @param {api.RawRequest} request @param {api.CallOptions} [options] */
+  request(request, options) {
+    return this.#channel.run("request", request, options);
+  }
+
+  /** @param {api.Filter} filter @param {api.CallOptions} [options] */
+  async listen(filter, options) {
+    return new Subscription(this.#channel, await this.#channel.run("listen", filter, options), options?.signal);
+  }
+
+  /** @param {number} _depth @param {object} options @param {(value: unknown, options: object) => string} inspect */
+  [Symbol.for("nodejs.util.inspect.custom")](_depth, options, inspect) {
+    const { target, era, protocolVersion } = this.#describe();
+    return `Client ${inspect({ target, era, protocolVersion }, options)}`;
+  }
+}
+
+/** @param {api.Target} target @param {unknown} options */
+function open(target, options) {
+  const place = typeof target === "string" || target instanceof URL ? { url: target } : { ...target };
+  const { json, handlers } = settings(place, options);
+  return new Channel(addon.client(json), handlers);
+}
+
+/** @type {typeof api.probe} */
+async function probe(target, options) {
+  const { signal, ...rest } = checkedOptions(options);
+  const channel = open(target, rest);
+  try {
+    return await channel.run("probe", null, { signal });
+  } finally {
+    await channel.run("close");
+  }
+}
+
+/** @type {typeof api.resume} */
+function resume(params, round, inputResponses) {
+  if (round?.resultType !== "input_required") {
+    throw new McpError("config", "resume needs a result whose resultType is input_required");
+  }
+  return { ...params, inputRequests: round.inputRequests, requestState: round.requestState, inputResponses };
+}
+
+module.exports = { Client, probe, resume };

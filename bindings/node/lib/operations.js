@@ -1,0 +1,91 @@
+// What a client and a group both do.
+
+/** @import { Channel } from "./channel.js" */
+/** @import * as api from "../types/index.js" */
+
+const { checkedOptions } = require("./options.js");
+
+/** @implements {api.Operations} */
+class Operations {
+  #channel;
+
+  /** @param {Channel} channel */
+  constructor(channel) {
+    this.#channel = channel;
+  }
+
+  /** @param {api.CallOptions} [options] */
+  async connect(options) {
+    await this.#channel.run("connect", null, options);
+  }
+
+  async close() {
+    await this.#channel.run("close");
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.close();
+  }
+
+  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
+  listTools(params, options) {
+    return this.#channel.run("listTools", params, options);
+  }
+
+  /** @param {api.CallToolParams} params @param {api.CallOptions} [options] */
+  callTool(params, options) {
+    return this.#channel.run("callTool", params, options);
+  }
+
+  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
+  listResources(params, options) {
+    return this.#channel.run("listResources", params, options);
+  }
+
+  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
+  listResourceTemplates(params, options) {
+    return this.#channel.run("listResourceTemplates", params, options);
+  }
+
+  /** @param {api.ReadResourceParams} params @param {api.CallOptions} [options] */
+  readResource(params, options) {
+    return this.#channel.run("readResource", params, options);
+  }
+
+  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
+  listPrompts(params, options) {
+    return this.#channel.run("listPrompts", params, options);
+  }
+
+  /** @param {api.GetPromptParams} params @param {api.CallOptions} [options] */
+  getPrompt(params, options) {
+    return this.#channel.run("getPrompt", params, options);
+  }
+
+  /** @param {api.CompleteParams} params @param {api.CallOptions} [options] */
+  complete(params, options) {
+    return this.#channel.run("complete", params, options);
+  }
+}
+
+/**
+ * Makes a client or a group and connects it. If that fails, nothing is left running.
+ * @template {Operations} T
+ * @param {(options: any) => T} make
+ * @param {unknown} options
+ */
+async function connected(make, options) {
+  const { signal, ...rest } = checkedOptions(options);
+  const made = make(rest);
+  try {
+    await made.connect({ signal });
+    return made;
+  } catch (error) {
+    const closing = made.close();
+    // A caller who has given up does not wait for a stubborn server.
+    if (!signal?.aborted) await closing;
+    throw error;
+  }
+}
+
+module.exports = { Operations, connected };

@@ -1,0 +1,46 @@
+// Splits options into JSON for the core, and the functions that stay here.
+
+/** @import { Handlers } from "./calls.js" */
+
+const { McpError } = require("./error.js");
+const { stringify } = require("./json.js");
+
+/** @param {unknown} options @returns {Record<string, any>} */
+function checkedOptions(options) {
+  if (options == null) return {};
+  // The signal itself, given in place of the options, would be ignored without a word.
+  if (typeof options === "object" && !Array.isArray(options) && !(options instanceof AbortSignal)) return options;
+  throw new McpError("config", "the options must be an object, such as { timeout, signal }");
+}
+
+/** @param {unknown} value @param {string} option @returns {((...args: any[]) => unknown) | undefined} */
+function checkedFunction(value, option) {
+  if (value == null) return undefined;
+  if (typeof value === "function") return /** @type {any} */ (value);
+  throw new McpError("config", `the option ${option} must be a function`);
+}
+
+/** @param {Record<string, any>} options */
+function optionsJson(options) {
+  // A `Headers` or a `Map`. Naming the first would load all of fetch.
+  const isCollection = typeof options.headers?.get === "function";
+  return stringify(isCollection ? { ...options, headers: Object.fromEntries(options.headers) } : options, "options");
+}
+
+/**
+ * @param {Record<string, unknown>} target What to reach. It wins over `options`.
+ * @param {unknown} options
+ * @returns {{ json: string, handlers: Handlers | undefined }}
+ */
+function settings(target, options) {
+  const given = Object.entries(target).filter(([, value]) => value !== undefined);
+  const { onelicitation, ...config } = { ...checkedOptions(options), ...Object.fromEntries(given) };
+
+  /** @type {Handlers} */
+  const handlers = {};
+  const elicitation = checkedFunction(onelicitation, "onelicitation");
+  if (elicitation) handlers.elicitation = elicitation;
+  return { json: optionsJson(config), handlers: Object.keys(handlers).length > 0 ? handlers : undefined };
+}
+
+module.exports = { checkedFunction, checkedOptions, optionsJson, settings };

@@ -1,0 +1,55 @@
+//! The addon behind the Node.js package. Only JSON text crosses it; `lib/addon.js` has its types.
+//!
+//! A function that can fail returns the error's JSON, from which JavaScript makes an `McpError`.
+
+mod calls;
+mod integers;
+
+pub use calls::Calls;
+use mcpdual_core::boundary::logs::{self, LevelFilter};
+use mcpdual_core::boundary::{self, Handle};
+use napi::bindgen_prelude::{Either, External};
+use napi_derive::napi;
+
+/// The handle closes in the background once it is collected, or its worker ends.
+type Opened = Either<External<Handle>, String>;
+
+fn opened(handle: mcpdual_core::Result<Handle>) -> Opened {
+    handle.map_or_else(|error| Either::B(error.to_json().to_string()), |handle| Either::A(External::new(handle)))
+}
+
+#[napi(catch_unwind)]
+pub fn client(config: String) -> Opened {
+    opened(boundary::client(&config))
+}
+
+#[napi(catch_unwind)]
+pub fn describe(handle: &External<Handle>) -> String {
+    boundary::describe(handle).to_string()
+}
+
+#[napi(catch_unwind)]
+pub fn unlisten(handle: &External<Handle>, subscription: i64) {
+    boundary::unlisten(handle, subscription.cast_unsigned());
+}
+
+#[napi(catch_unwind)]
+pub fn capture_log(level: String) {
+    logs::capture(level.parse().unwrap_or(LevelFilter::Off));
+}
+
+/// Each record as its level and its text.
+#[napi(catch_unwind)]
+pub fn take_log() -> Vec<(String, String)> {
+    logs::take().into_iter().map(|(level, text)| (level.as_str().to_ascii_lowercase(), text)).collect()
+}
+
+#[napi(catch_unwind)]
+pub fn shutdown() {
+    mcpdual_core::shutdown();
+}
+
+#[napi]
+pub fn version() -> &'static str {
+    mcpdual_core::VERSION
+}

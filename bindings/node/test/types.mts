@@ -1,0 +1,36 @@
+// Checked by tsc and never run: what the types must allow, and what they must refuse.
+
+import { type CallToolResult, Client, McpError, resume } from "mcpdual";
+
+await using client = await Client.connect({ command: "server", args: ["--flag"] }, { headers: undefined });
+const params = { name: "echo", arguments: { id: 1n } };
+const result: CallToolResult = await client.callTool(params, { timeout: undefined });
+
+for (const block of result.content) {
+  if (block.type === "text") block.text satisfies string;
+  if (block.type === "resource") block.resource.text satisfies string | undefined;
+  // @ts-expect-error An image has no text.
+  if (block.type === "image") block.text;
+}
+
+const round = await client.callTool(params, { manualInput: true });
+// @ts-expect-error It may be a question.
+round.content;
+if (round.resultType === "input_required") {
+  const next = await client.callTool(resume(params, round, { answer: { action: "decline" } }));
+  // @ts-expect-error It may be another question.
+  next.content;
+}
+
+await using changes = await client.listen({ resourceSubscriptions: ["file:///notes"] });
+for await (const event of changes) {
+  if (event.method === "notifications/resources/updated") event.params.uri satisfies string;
+}
+
+new Client("https://example.com/mcp", {
+  onelicitation: (question) => ({ action: question.mode === "url" && question.url ? "accept" : "decline" }),
+});
+// @ts-expect-error There is no such option.
+new Client("https://example.com/mcp", { legacySesions: true });
+// @ts-expect-error There is no such kind.
+new McpError("config", "text").kind === "timeuot";

@@ -1,0 +1,5 @@
+export * from "./index.js";
+
+import * as mcpdual from "./index.js";
+
+export default mcpdual;
