@@ -1,0 +1,134 @@
+"""An MCP client that reaches any server without being told its protocol era.
+
+Give `Client` or `AsyncClient` a URL or a command. It finds out whether the server is modern (2026-07-28) or needs the
+legacy `initialize` handshake, and returns modern types either way.
+"""
+
+from . import _hooks, _native
+from ._auth import Auth, AuthorizationRequest, LoginResult, LogoutResult, TokenRequest
+from ._blocking import Client, Subscription, probe
+from ._content import (
+    Annotations,
+    AudioContent,
+    BlobResourceContents,
+    ContentBlock,
+    EmbeddedResource,
+    Icon,
+    ImageContent,
+    Implementation,
+    Prompt,
+    PromptArgument,
+    PromptMessage,
+    PromptReference,
+    Resource,
+    ResourceContents,
+    ResourceLink,
+    ResourceTemplate,
+    ResourceTemplateReference,
+    TextContent,
+    TextResourceContents,
+    Tool,
+    ToolAnnotations,
+    UnknownContent,
+)
+from ._errors import McpError
+from ._model import Model
+from ._results import (
+    CallToolResult,
+    CompleteResult,
+    Completion,
+    DiscoverResult,
+    Elicitation,
+    ElicitResult,
+    Failure,
+    GetPromptResult,
+    InputRequired,
+    ListPromptsResult,
+    ListResourcesResult,
+    ListResourceTemplatesResult,
+    ListToolsResult,
+    Notification,
+    ProbeReport,
+    Progress,
+    ReadResourceResult,
+    ServerCapabilities,
+    SubscriptionFilter,
+    VersionSupport,
+)
+
+__all__ = [
+    "Annotations",
+    "AsyncClient",
+    "AsyncSubscription",
+    "AudioContent",
+    "Auth",
+    "AuthorizationRequest",
+    "BlobResourceContents",
+    "CallToolResult",
+    "Client",
+    "CompleteResult",
+    "Completion",
+    "ContentBlock",
+    "DiscoverResult",
+    "ElicitResult",
+    "Elicitation",
+    "EmbeddedResource",
+    "Failure",
+    "GetPromptResult",
+    "Icon",
+    "ImageContent",
+    "Implementation",
+    "InputRequired",
+    "ListPromptsResult",
+    "ListResourceTemplatesResult",
+    "ListResourcesResult",
+    "ListToolsResult",
+    "LoginResult",
+    "LogoutResult",
+    "McpError",
+    "Model",
+    "Notification",
+    "ProbeReport",
+    "Progress",
+    "Prompt",
+    "PromptArgument",
+    "PromptMessage",
+    "PromptReference",
+    "ReadResourceResult",
+    "Resource",
+    "ResourceContents",
+    "ResourceLink",
+    "ResourceTemplate",
+    "ResourceTemplateReference",
+    "ServerCapabilities",
+    "Subscription",
+    "SubscriptionFilter",
+    "TextContent",
+    "TextResourceContents",
+    "TokenRequest",
+    "Tool",
+    "ToolAnnotations",
+    "UnknownContent",
+    "VersionSupport",
+    "probe",
+    "probe_async",
+]
+__version__: str = _native.VERSION
+
+_hooks.install()
+
+# Start-up is most of a short script's time, so `typing` and `asyncio` are imported only by those who use them.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._async import AsyncClient, AsyncSubscription, probe_async
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import _async
+
+        return globals().setdefault(name, getattr(_async, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

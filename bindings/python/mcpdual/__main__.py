@@ -1,0 +1,17 @@
+"""The `mcpdual` command."""
+
+import signal
+import sys
+
+from ._native import run_command
+
+
+def main() -> int:
+    # The command handles Ctrl-C itself. Python's handler would raise KeyboardInterrupt once it had finished.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return run_command(["mcpdual", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

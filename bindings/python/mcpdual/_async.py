@@ -1,0 +1,291 @@
+"""The asyncio client. `_blocking.py` is its twin."""
+
+from __future__ import annotations
+
+from asyncio import CancelledError, get_running_loop
+from collections.abc import Generator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+from ._auth import AuthorizationRequest, LoginResult, LogoutResult
+from ._base import Base, ClientBase, completion, listen_filter, round_or
+from ._errors import McpError
+from ._loop import Call, Dispatcher, dispatcher_of
+from ._native import RawObject
+from ._results import (
+    CallToolResult,
+    CompleteResult,
+    DiscoverResult,
+    GetPromptResult,
+    InputRequired,
+    ListPromptsResult,
+    ListResourcesResult,
+    ListResourceTemplatesResult,
+    ListToolsResult,
+    Notification,
+    ProbeReport,
+    ReadResourceResult,
+    SubscriptionFilter,
+)
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+    from ._wire import Handlers, Json
+    from .options import CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
+
+
+class AsyncOperations(Base):
+    """What a client and a group can both do."""
+
+    _dispatcher: Dispatcher | None = None
+
+    def _start(self, operation: str, params: Json, options: Any = None) -> tuple[Call, Handlers]:
+        loop, dispatcher = get_running_loop(), self._dispatcher
+        if dispatcher is None or dispatcher.loop is not loop:
+            dispatcher = self._dispatcher = dispatcher_of(loop)
+        wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
+        return dispatcher.start(self._handle, operation, params, wire), handlers
+
+    async def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
+        call, handlers = self._start(operation, params, options)
+        try:
+            return await call.outcome(handlers)
+        except BaseException:
+            call.cancel()
+            raise
+
+    async def connect(self) -> None:
+        """Connects and detects the era now. Any other call does so when it has to."""
+        await self._run("connect", {})
+
+    async def close(self) -> None:
+        """Fails the calls in flight, and ends the server's process or our session. Closing twice does no harm."""
+        await self._run("close", {})
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self.connect()
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def list_tools(self, **options: Unpack[ListOptions]) -> ListToolsResult:
+        """Every page of the tools, unless `cursor` or `single_page` is given."""
+        return ListToolsResult._of(await self._run("listTools", {}, options))
+
+    @overload
+    async def call_tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+    ) -> CallToolResult: ...
+    @overload
+    async def call_tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+    ) -> CallToolResult | InputRequired: ...
+    async def call_tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Any
+    ) -> CallToolResult | InputRequired:
+        """Calls a tool. It is never sent twice: if it fails and may have run, the error has `outcome_unknown`."""
+        result = await self._run("callTool", {"name": name, "arguments": arguments}, options)
+        return round_or(CallToolResult._of, result)
+
+    async def list_resources(self, **options: Unpack[ListOptions]) -> ListResourcesResult:
+        """Every page of the resources, unless `cursor` or `single_page` is given."""
+        return ListResourcesResult._of(await self._run("listResources", {}, options))
+
+    async def list_resource_templates(self, **options: Unpack[ListOptions]) -> ListResourceTemplatesResult:
+        """Every page of the resource templates, unless `cursor` or `single_page` is given."""
+        return ListResourceTemplatesResult._of(await self._run("listResourceTemplates", {}, options))
+
+    @overload
+    async def read_resource(self, uri: str, **options: Unpack[CallOptions]) -> ReadResourceResult: ...
+    @overload
+    async def read_resource(self, uri: str, **options: Unpack[RoundOptions]) -> ReadResourceResult | InputRequired: ...
+    async def read_resource(self, uri: str, **options: Any) -> ReadResourceResult | InputRequired:
+        """Reads a resource."""
+        result = await self._run("readResource", {"uri": uri}, options)
+        return round_or(ReadResourceResult._of, result)
+
+    async def list_prompts(self, **options: Unpack[ListOptions]) -> ListPromptsResult:
+        """Every page of the prompts, unless `cursor` or `single_page` is given."""
+        return ListPromptsResult._of(await self._run("listPrompts", {}, options))
+
+    @overload
+    async def get_prompt(
+        self, name: str, arguments: Mapping[str, str] | None = None, **options: Unpack[CallOptions]
+    ) -> GetPromptResult: ...
+    @overload
+    async def get_prompt(
+        self, name: str, arguments: Mapping[str, str] | None = None, **options: Unpack[RoundOptions]
+    ) -> GetPromptResult | InputRequired: ...
+    async def get_prompt(
+        self, name: str, arguments: Mapping[str, str] | None = None, **options: Any
+    ) -> GetPromptResult | InputRequired:
+        """Fills in a prompt."""
+        result = await self._run("getPrompt", {"name": name, "arguments": arguments}, options)
+        return round_or(GetPromptResult._of, result)
+
+    async def complete(
+        self,
+        ref: Reference,
+        argument: Mapping[str, str],
+        context_arguments: Mapping[str, str] | None = None,
+        **options: Unpack[CallOptions],
+    ) -> CompleteResult:
+        """Suggests values for `argument`, which has a `name` and the `value` typed so far."""
+        return CompleteResult._of(await self._run("complete", completion(ref, argument, context_arguments), options))
+
+
+class AsyncClient(ClientBase, AsyncOperations):
+    """A connection to one server, in whichever era it speaks, for asyncio.
+
+    Cancelling a task cancels its request. A client belongs to no task or loop, so one can open it and another close
+    it. A client that is dropped, or still open at exit, closes by itself.
+    """
+
+    async def discover(self, **options: Unpack[CallOptions]) -> DiscoverResult:
+        """The server's versions, capabilities and instructions, in both eras."""
+        return DiscoverResult._of(await self._run("discover", {}, options))
+
+    @overload
+    async def request(
+        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+    ) -> dict[str, Any]: ...
+    @overload
+    async def request(
+        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+    ) -> dict[str, Any] | InputRequired: ...
+    async def request(
+        self, method: str, params: Mapping[str, Any] | None = None, **options: Any
+    ) -> dict[str, Any] | InputRequired:
+        """Sends an extension's request, never twice. What 2026-07-28 deprecates or removes is `unsupported`."""
+        result = await self._run("request", {"method": method, "params": params}, options)
+        return round_or(RawObject.to_dict, result)
+
+    def listen(
+        self,
+        *,
+        tools_list_changed: bool = False,
+        prompts_list_changed: bool = False,
+        resources_list_changed: bool = False,
+        resource_subscriptions: Sequence[str] = (),
+        **options: Unpack[CallOptions],
+    ) -> AsyncSubscription:
+        """Subscribes to a modern server's changes, once awaited or entered. A legacy server is `unsupported`."""
+        wanted = listen_filter(tools_list_changed, prompts_list_changed, resources_list_changed, resource_subscriptions)
+        return AsyncSubscription(self, wanted, options)
+
+    async def login(self, *, timeout: Seconds | None = None) -> LoginResult:
+        """Logs in now, even if there is a login. The `Auth` needs `browser`, `on_authorize` or client credentials."""
+        return LoginResult._of(await self._run("login", {}, {"timeout": timeout}))
+
+    async def begin_login(self, *, timeout: Seconds | None = None) -> AuthorizationRequest:
+        """Starts a login, and gives the URL to send the user to. Any login so far stays until this one is finished."""
+        return AuthorizationRequest._of(await self._run("beginLogin", {}, {"timeout": timeout}))
+
+    async def finish_login(self, redirect: str | None = None, *, timeout: Seconds | None = None) -> LoginResult:
+        """Finishes a login with the URL that the browser was redirected to. Any client with the same store can.
+
+        Without `redirect`, it waits for the browser on loopback.
+        """
+        return LoginResult._of(await self._run("finishLogin", {"redirect": redirect}, {"timeout": timeout}))
+
+    async def logout(self) -> LogoutResult:
+        """Forgets this server's login, in the store too. Its tokens are not revoked."""
+        return LogoutResult._of(await self._run("logout", {}))
+
+
+class AsyncSubscription:
+    """A server's changes, until it or the client is closed.
+
+    After a broken stream it reconnects with backoff, and then gives an event that is `missed`.
+    """
+
+    acknowledged: SubscriptionFilter
+    """Once it is open, what the server agreed to send, which may be less than was asked for."""
+
+    def __init__(self, client: AsyncClient, wanted: Json, options: CallOptions) -> None:
+        self._client = client
+        self._unopened: tuple[Json, CallOptions] | None = (wanted, options)
+        self._id: int | None = None
+        self._is_closed = False
+        # Waits whose task was cancelled. The next wait takes one over, so that no event is lost.
+        self._abandoned: list[Call] = []
+
+    async def _open(self) -> Self:
+        if self._unopened is None:
+            return self
+        request, self._unopened = self._unopened, None
+        call, handlers = self._client._start("listen", *request)
+        try:
+            opened = await call.outcome(handlers)
+        except BaseException:
+            call.cancel()
+            if (unclaimed := call.unclaimed_result()) is not None:
+                self._client._handle.unlisten(unclaimed.get("subscription"))
+            raise
+        self._id, self.acknowledged = opened.get("subscription"), SubscriptionFilter._of(opened.get("notifications"))
+        if self._is_closed:
+            self._end()
+        return self
+
+    async def next_event(self) -> Notification | None:
+        """The next event, or None after the last. Cancelling the wait loses no event."""
+        if self._is_closed:
+            return None
+        if self._id is None and (await self._open())._id is None:
+            raise McpError("the subscription is not open. Await it, or use it in `async with`, first", "closed")
+        client = self._client
+        call = self._abandoned.pop(0) if self._abandoned else client._start("nextEvent", {"subscription": self._id})[0]
+        try:
+            event = await call.outcome(client._handlers)
+        except CancelledError:
+            self._abandoned.append(call)
+            raise
+        except BaseException:
+            call.cancel()
+            raise
+        return None if event.get("done") else Notification._of(event)
+
+    async def close(self) -> None:
+        """Ends the subscription, and with it the loop of any task that waits on it."""
+        self._end()
+        while self._abandoned:
+            self._abandoned.pop().cancel()
+
+    def _end(self) -> None:
+        self._is_closed = True
+        if self._id is not None:
+            self._client._handle.unlisten(self._id)
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self._open().__await__()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Notification:
+        if (event := await self.next_event()) is None:
+            raise StopAsyncIteration
+        return event
+
+    async def __aenter__(self) -> Self:
+        return await self._open()
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    def __del__(self) -> None:
+        self._end()
+
+
+async def probe_async(target: Target, **options: Unpack[ClientOptions]) -> ProbeReport:
+    """Reports which protocol versions a server supports. One that cannot be reached gives a report too."""
+    client = AsyncClient(target, **options)
+    try:
+        return ProbeReport._of(await client._run("probe", {}))
+    finally:
+        await client.close()

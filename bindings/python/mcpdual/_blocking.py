@@ -1,0 +1,247 @@
+"""The blocking client. `_async.py` is its twin."""
+
+from __future__ import annotations
+
+from ._auth import AuthorizationRequest, LoginResult, LogoutResult
+from ._base import Base, ClientBase, completion, listen_filter, round_or
+from ._errors import McpError
+from ._native import RawObject
+from ._results import (
+    CallToolResult,
+    CompleteResult,
+    DiscoverResult,
+    GetPromptResult,
+    InputRequired,
+    ListPromptsResult,
+    ListResourcesResult,
+    ListResourceTemplatesResult,
+    ListToolsResult,
+    Notification,
+    ProbeReport,
+    ReadResourceResult,
+    SubscriptionFilter,
+)
+from ._topics import TOPICS
+
+TYPE_CHECKING = False
+if not TYPE_CHECKING:
+    from ._base import overload
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, overload
+
+    from typing_extensions import Self, Unpack
+
+    from ._wire import Handlers, Json
+    from .options import CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
+
+
+def _on_event(handlers: Handlers) -> Callable[[str, RawObject], object]:
+    def handle(topic: str, event: RawObject) -> object:
+        arguments_of, to_answer = TOPICS[topic]
+        answer = handlers[topic](*arguments_of(event))
+        if hasattr(answer, "__await__") and hasattr(answer, "close"):
+            answer.close()
+            raise McpError(f"the {topic} handler is asynchronous. Use a plain function, or AsyncClient", "config")
+        return to_answer(answer)
+
+    return handle
+
+
+class Operations(Base):
+    """What a client and a group can both do."""
+
+    def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
+        wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
+        return self._handle.run(operation, params, wire, _on_event(handlers) if handlers else None)
+
+    def connect(self) -> None:
+        """Connects and detects the era now. Any other call does so when it has to."""
+        self._run("connect", {})
+
+    def close(self) -> None:
+        """Fails the calls in flight, and ends the server's process or our session. Closing twice does no harm."""
+        self._run("close", {})
+
+    def __enter__(self) -> Self:
+        try:
+            self.connect()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def list_tools(self, **options: Unpack[ListOptions]) -> ListToolsResult:
+        """Every page of the tools, unless `cursor` or `single_page` is given."""
+        return ListToolsResult._of(self._run("listTools", {}, options))
+
+    @overload
+    def call_tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+    ) -> CallToolResult: ...
+    @overload
+    def call_tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+    ) -> CallToolResult | InputRequired: ...
+    def call_tool(
+        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Any
+    ) -> CallToolResult | InputRequired:
+        """Calls a tool. It is never sent twice: if it fails and may have run, the error has `outcome_unknown`."""
+        result = self._run("callTool", {"name": name, "arguments": arguments}, options)
+        return round_or(CallToolResult._of, result)
+
+    def list_resources(self, **options: Unpack[ListOptions]) -> ListResourcesResult:
+        """Every page of the resources, unless `cursor` or `single_page` is given."""
+        return ListResourcesResult._of(self._run("listResources", {}, options))
+
+    def list_resource_templates(self, **options: Unpack[ListOptions]) -> ListResourceTemplatesResult:
+        """Every page of the resource templates, unless `cursor` or `single_page` is given."""
+        return ListResourceTemplatesResult._of(self._run("listResourceTemplates", {}, options))
+
+    @overload
+    def read_resource(self, uri: str, **options: Unpack[CallOptions]) -> ReadResourceResult: ...
+    @overload
+    def read_resource(self, uri: str, **options: Unpack[RoundOptions]) -> ReadResourceResult | InputRequired: ...
+    def read_resource(self, uri: str, **options: Any) -> ReadResourceResult | InputRequired:
+        """Reads a resource."""
+        result = self._run("readResource", {"uri": uri}, options)
+        return round_or(ReadResourceResult._of, result)
+
+    def list_prompts(self, **options: Unpack[ListOptions]) -> ListPromptsResult:
+        """Every page of the prompts, unless `cursor` or `single_page` is given."""
+        return ListPromptsResult._of(self._run("listPrompts", {}, options))
+
+    @overload
+    def get_prompt(
+        self, name: str, arguments: Mapping[str, str] | None = None, **options: Unpack[CallOptions]
+    ) -> GetPromptResult: ...
+    @overload
+    def get_prompt(
+        self, name: str, arguments: Mapping[str, str] | None = None, **options: Unpack[RoundOptions]
+    ) -> GetPromptResult | InputRequired: ...
+    def get_prompt(
+        self, name: str, arguments: Mapping[str, str] | None = None, **options: Any
+    ) -> GetPromptResult | InputRequired:
+        """Fills in a prompt."""
+        result = self._run("getPrompt", {"name": name, "arguments": arguments}, options)
+        return round_or(GetPromptResult._of, result)
+
+    def complete(
+        self,
+        ref: Reference,
+        argument: Mapping[str, str],
+        context_arguments: Mapping[str, str] | None = None,
+        **options: Unpack[CallOptions],
+    ) -> CompleteResult:
+        """Suggests values for `argument`, which has a `name` and the `value` typed so far."""
+        return CompleteResult._of(self._run("complete", completion(ref, argument, context_arguments), options))
+
+
+class Client(ClientBase, Operations):
+    """A connection to one server, in whichever era it speaks.
+
+    Calls block with the GIL released, and any number of threads can make them at once. A client that is dropped, or
+    still open at exit, closes by itself.
+    """
+
+    def discover(self, **options: Unpack[CallOptions]) -> DiscoverResult:
+        """The server's versions, capabilities and instructions, in both eras."""
+        return DiscoverResult._of(self._run("discover", {}, options))
+
+    @overload
+    def request(
+        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+    ) -> dict[str, Any]: ...
+    @overload
+    def request(
+        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+    ) -> dict[str, Any] | InputRequired: ...
+    def request(
+        self, method: str, params: Mapping[str, Any] | None = None, **options: Any
+    ) -> dict[str, Any] | InputRequired:
+        """Sends an extension's request, never twice. What 2026-07-28 deprecates or removes is `unsupported`."""
+        result = self._run("request", {"method": method, "params": params}, options)
+        return round_or(RawObject.to_dict, result)
+
+    def listen(
+        self,
+        *,
+        tools_list_changed: bool = False,
+        prompts_list_changed: bool = False,
+        resources_list_changed: bool = False,
+        resource_subscriptions: Sequence[str] = (),
+        **options: Unpack[CallOptions],
+    ) -> Subscription:
+        """Subscribes to a modern server's changes, and waits until it agrees. A legacy server is `unsupported`."""
+        wanted = listen_filter(tools_list_changed, prompts_list_changed, resources_list_changed, resource_subscriptions)
+        return Subscription(self, self._run("listen", wanted, options))
+
+    def login(self, *, timeout: Seconds | None = None) -> LoginResult:
+        """Logs in now, even if there is a login. The `Auth` needs `browser`, `on_authorize` or client credentials."""
+        return LoginResult._of(self._run("login", {}, {"timeout": timeout}))
+
+    def begin_login(self, *, timeout: Seconds | None = None) -> AuthorizationRequest:
+        """Starts a login, and gives the URL to send the user to. Any login so far stays until this one is finished."""
+        return AuthorizationRequest._of(self._run("beginLogin", {}, {"timeout": timeout}))
+
+    def finish_login(self, redirect: str | None = None, *, timeout: Seconds | None = None) -> LoginResult:
+        """Finishes a login with the URL that the browser was redirected to. Any client with the same store can.
+
+        Without `redirect`, it waits for the browser on loopback.
+        """
+        return LoginResult._of(self._run("finishLogin", {"redirect": redirect}, {"timeout": timeout}))
+
+    def logout(self) -> LogoutResult:
+        """Forgets this server's login, in the store too. Its tokens are not revoked."""
+        return LogoutResult._of(self._run("logout", {}))
+
+
+class Subscription:
+    """A server's changes, until it or the client is closed.
+
+    After a broken stream it reconnects with backoff, and then gives an event that is `missed`.
+    """
+
+    def __init__(self, client: Client, opened: RawObject) -> None:
+        self._client, self._id = client, opened.get("subscription")
+        self.acknowledged = SubscriptionFilter._of(opened.get("notifications"))
+        """What the server agreed to send, which may be less than was asked for."""
+
+    def next_event(self, *, timeout: Seconds | None = None) -> Notification | None:
+        """The next event, or None after the last. The error `timeout` loses no event."""
+        options = None if timeout is None else {"timeout": timeout}
+        event = self._client._run("nextEvent", {"subscription": self._id}, options)
+        return None if event.get("done") else Notification._of(event)
+
+    def close(self) -> None:
+        """Ends the subscription, and with it the loop of any thread that waits on it."""
+        self._client._handle.unlisten(self._id)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Notification:
+        if (event := self.next_event()) is None:
+            raise StopIteration
+        return event
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+
+def probe(target: Target, **options: Unpack[ClientOptions]) -> ProbeReport:
+    """Reports which protocol versions a server supports. One that cannot be reached gives a report too."""
+    client = Client(target, **options)
+    try:
+        return ProbeReport._of(client._run("probe", {}))
+    finally:
+        client.close()

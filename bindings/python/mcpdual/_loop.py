@@ -1,0 +1,169 @@
+"""Carries the core's events to the tasks of an event loop, with one wake-up for each batch."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import contextlib
+import contextvars
+import inspect
+import itertools
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ._native import Handle, Queue, RawObject
+from ._topics import TOPICS
+
+if TYPE_CHECKING:
+    from ._wire import Handlers
+
+# A handler that falls this far behind misses progress, so that a server cannot fill the memory.
+_MOST_WAITING_PROGRESS = 65_536
+# Exit waits for a thread that watches a queue, so it never watches for long.
+_WATCH_MS = 250
+
+
+class Call:
+    """One running operation, and its events that have not been handled yet."""
+
+    __slots__ = ("asking", "dispatcher", "events", "id", "waiter")
+
+    def __init__(self, dispatcher: Dispatcher, id: int) -> None:
+        self.dispatcher, self.id = dispatcher, id
+        self.events: list[tuple[str | None, Any]] = []
+        self.waiter: asyncio.Future[None] | None = None
+        self.asking: asyncio.Task[None] | None = None
+
+    def post(self, topic: str | None, payload: object) -> None:
+        if topic != "progress" or len(self.events) < _MOST_WAITING_PROGRESS:
+            self.events.append((topic, payload))
+        if self.waiter is not None and not self.waiter.done():
+            self.waiter.set_result(None)
+
+    async def outcome(self, handlers: Handlers) -> RawObject:
+        """Handles events until the last. If this raises, the call goes on until `cancel`."""
+        while True:
+            if not self.events:
+                self.waiter = self.dispatcher.loop.create_future()
+                await self.waiter
+            events, self.events = self.events, []
+            for topic, payload in events:
+                if topic is None:
+                    if type(payload) is not RawObject:
+                        raise payload
+                    if self.asking is not None:
+                        self.asking.cancel()
+                    return payload
+                handler, (arguments_of, to_answer) = handlers[topic], TOPICS[topic]
+                if topic != "progress":
+                    # In a task, so that the call can end while its handler still waits for a person.
+                    self.asking = asyncio.create_task(self._answer(handler, arguments_of(payload), to_answer))
+                    self.asking.add_done_callback(self._report_failure)
+                elif (handled := handler(*arguments_of(payload))) is not None and inspect.isawaitable(handled):
+                    await handled
+
+    async def _answer(
+        self, handler: Callable[..., Any], arguments: tuple[Any, ...], to_answer: Callable[[object], object]
+    ) -> None:
+        returned = (
+            handler(*arguments) if inspect.iscoroutinefunction(handler) else await _on_a_thread(handler, arguments)
+        )
+        self.dispatcher.queue.answer(self.id, to_answer(await returned if inspect.isawaitable(returned) else returned))
+
+    def _report_failure(self, asking: asyncio.Task[None]) -> None:
+        try:
+            asking.result()
+        except BaseException as raised:
+            self.post(None, raised)
+
+    def cancel(self) -> None:
+        if self.asking is not None:
+            self.asking.cancel()
+        if self.dispatcher.calls.pop(self.id, None) is not None:
+            self.dispatcher.queue.cancel(self.id)
+
+    def unclaimed_result(self) -> RawObject | None:
+        """The result that arrived just as its task was cancelled."""
+        return next((last for topic, last in self.events if topic is None and type(last) is RawObject), None)
+
+
+def _on_a_thread(handler: Callable[..., Any], arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
+    """A plain handler may wait for a person. That must not hold up the loop, its executor, or exit."""
+    answer: concurrent.futures.Future[Any] = concurrent.futures.Future()
+
+    def work() -> None:
+        if answer.set_running_or_notify_cancel():
+            try:
+                answer.set_result(handler(*arguments))
+            except StopIteration as raised:
+                # An asyncio future cannot carry it.
+                answer.set_exception(RuntimeError(f"the handler raised {raised!r}"))
+            except BaseException as raised:
+                answer.set_exception(raised)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), name="mcpdual-handler", daemon=True).start()
+    return asyncio.wrap_future(answer)
+
+
+class Dispatcher:
+    """The calls of all clients on one loop."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self.loop, self.queue = loop, Queue()
+        self.calls: dict[int, Call] = {}
+        self._ids = itertools.count()
+        self._watcher: concurrent.futures.Executor | None = None
+        self._is_watched = False
+        if (descriptor := self.queue.descriptor()) is not None:
+            with contextlib.suppress(NotImplementedError):
+                # The context is empty so that the loop does not keep the first caller's variables.
+                contextvars.Context().run(loop.add_reader, descriptor, self._drain)
+                return
+        self._watcher = concurrent.futures.ThreadPoolExecutor(1, "mcpdual-queue")
+
+    def start(self, handle: Handle, operation: str, params: object, options: object) -> Call:
+        id = next(self._ids)
+        self.queue.start(id, handle, operation, params, options)
+        call = self.calls[id] = Call(self, id)
+        if self._watcher is not None:
+            self._watch()
+        return call
+
+    def _drain(self) -> None:
+        calls = self.calls
+        for id, topic, payload in self.queue.drain():
+            call = calls.pop(id, None) if topic is None else calls.get(id)
+            if call is not None:
+                call.post(topic, payload)
+        self.queue.flush_log()
+
+    def _watch(self) -> None:
+        """For a loop that cannot watch a descriptor, as on Windows, a thread does the waiting."""
+        if not self._is_watched and self.queue.running():
+            self._is_watched = True
+            self.loop.run_in_executor(self._watcher, self.queue.wait, _WATCH_MS).add_done_callback(self._watched)
+
+    def _watched(self, _: object) -> None:
+        self._is_watched = False
+        try:
+            self._drain()
+        finally:
+            self._watch()
+
+
+# A dispatcher is kept by its loop's reader and by the clients that last used it. It keeps its loop, and so the id.
+_dispatchers: weakref.WeakValueDictionary[int, Dispatcher] = weakref.WeakValueDictionary()
+
+
+def dispatcher_of(loop: asyncio.AbstractEventLoop) -> Dispatcher:
+    dispatcher = _dispatchers.get(id(loop))
+    if dispatcher is None:
+        dispatcher = _dispatchers[id(loop)] = Dispatcher(loop)
+    return dispatcher
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_dispatchers.clear)

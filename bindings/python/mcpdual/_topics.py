@@ -1,0 +1,33 @@
+"""The events that the core hands to the user's handlers, and the values that those take and give."""
+
+from __future__ import annotations
+
+from ._auth import AuthorizationRequest, TokenRequest
+from ._results import Elicitation, Progress
+from ._wire import milliseconds
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ._native import RawObject
+
+
+def _token(supplied: object) -> object:
+    token, lifetime = supplied if isinstance(supplied, tuple) and len(supplied) == 2 else (supplied, None)
+    return {"token": token, "expiresInMs": milliseconds(lifetime)}
+
+
+# For each topic: the handler's arguments, and the core's answer from what the handler returned.
+TOPICS: dict[str, tuple[Callable[[RawObject], tuple[Any, ...]], Callable[[object], object]]] = {
+    "progress": (lambda event: (Progress._of(event),), lambda _: None),
+    "elicitation": (lambda event: (Elicitation._of(event),), lambda answer: answer),
+    "token": (lambda event: (TokenRequest._of(event),), _token),
+    "authorize": (
+        lambda event: (AuthorizationRequest._of(event),),
+        lambda redirect: {"redirect": redirect if isinstance(redirect, str) else None},
+    ),
+    "loadLogin": (lambda event: (event.get("key"),), lambda value: {"value": value}),
+    "saveLogin": (lambda event: (event.get("key"), event.get("value")), lambda _: {}),
+}

@@ -1,0 +1,57 @@
+"""Turns Python's options into the core's: names in camelCase, and lengths of time in milliseconds."""
+
+from __future__ import annotations
+
+from ._errors import McpError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any, TypeAlias
+
+    Json: TypeAlias = dict[str, Any]
+    Handlers: TypeAlias = dict[str, Callable[..., Any]]
+
+_DURATIONS = frozenset(["timeout", "max_timeout", "connect_timeout", "tcp_timeout", "probe_delay", "wait"])
+# The core's names for "there is a handler", which only a handler may set.
+_DECLARATIONS = frozenset(["progress", "elicitation"])
+_LONGEST_MS = 1e18
+
+
+def _wire_name(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join([word.capitalize() for word in others])
+
+
+def milliseconds(length: Any) -> Any:
+    """What is not a length of time is left for the core to refuse."""
+    seconds = length.total_seconds() if hasattr(length, "total_seconds") else length
+    is_number = isinstance(seconds, (int, float)) and not isinstance(seconds, bool)
+    return min(seconds * 1000, _LONGEST_MS) if is_number else length
+
+
+def to_wire(options: Mapping[str, Any]) -> Json:
+    wire = {}
+    for name, value in options.items():
+        # `connectTimeout=5` would reach the core, and mean 5 ms.
+        if not name.islower() or name in _DECLARATIONS:
+            raise McpError(f'there is no option called "{name}"', "config")
+        wire[_wire_name(name) if "_" in name else name] = milliseconds(value) if name in _DURATIONS else value
+    return wire
+
+
+def respell(error: McpError, names: Iterable[str]) -> None:
+    """Makes an error name options as the caller wrote them."""
+    if error.kind == "config":
+        for name in names:
+            error.message = error.message.replace(_wire_name(name), name)
+        error.args = (error.message,)
+
+
+def take_handler(options: Json, name: str, topic: str) -> Handlers:
+    handler = options.pop(name, None)
+    if handler is None:
+        return {}
+    if not callable(handler):
+        raise McpError(f"the option {name} must be a function", "config")
+    return {topic: handler}

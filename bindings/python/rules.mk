@@ -1,0 +1,32 @@
+# A virtual environment whose bin/python has the package, installed from a debug wheel. Depend on `python-env`.
+PYTHON_ENV := $(BUILD)/python/env
+PYTHON_DEBUG_WHEELS := $(BUILD)/python/wheels
+PYTHON_MATURIN = $(PYTOOLS)/maturin build --quiet --interpreter $(PYTOOLS)/python
+
+.PHONY: python-env test-python lint-python dist-python
+build: python-env
+test: test-python
+lint: lint-python
+dist: dist-python
+
+$(PYTHON_ENV)/.ready: bindings/python/tests/requirements.txt $(PYTOOLS_READY)
+	$(PYTOOLS)/uv venv --quiet --clear --python $(PYTOOLS)/python $(@D)
+	$(PYTOOLS)/uv pip install --quiet --python $(@D) --requirement $< --constraint testing/tools/requirements.txt
+	touch $@
+
+python-env: $(PYTHON_ENV)/.ready
+	rm -rf $(PYTHON_DEBUG_WHEELS)
+	$(PYTHON_MATURIN) --auditwheel skip --compression-method stored --out $(PYTHON_DEBUG_WHEELS)
+	$(PYTOOLS)/uv pip install --quiet --no-cache --reinstall --python $(PYTHON_ENV) $(PYTHON_DEBUG_WHEELS)/*.whl
+
+test-python: python-env fixture
+	MCPDUAL_FIXTURE=$(FIXTURE) $(PYTHON_ENV)/bin/python -m pytest bindings/python/tests $(PYTEST_ARGS)
+
+lint-python: python-env
+	$(PYTHON_ENV)/bin/mypy --strict --config-file= --python-version=3.10 --cache-dir=$(BUILD)/python/mypy \
+		bindings/python/mcpdual bindings/python/tests/typed_use.py examples/python
+	cd $(BUILD)/python && $(PYTHON_ENV)/bin/stubtest mcpdual._native
+
+dist-python: $(PYTOOLS_READY)
+	rm -f dist/mcpdual-*.whl
+	$(PYTHON_MATURIN) --release --strip --out dist

@@ -1,0 +1,36 @@
+//! `mcpdual._native`: the core's boundary, with Python values in place of JSON. `_native.pyi` describes it.
+
+mod handle;
+mod hooks;
+mod queue;
+mod read;
+mod write;
+
+use pyo3::prelude::*;
+
+extern "C" fn close_every_client() {
+    let _ = std::panic::catch_unwind(mcpdual_core::shutdown);
+}
+
+#[pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    const VERSION: &str = mcpdual_core::VERSION;
+    #[pymodule_export]
+    use crate::{handle::Handle, hooks::install, queue::Queue, read::RawObject, write::dumps};
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| mcpdual_cli::run(args))
+    }
+
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // The core's own exit hook is not enough: Windows has none, and after Ctrl-C Python ends by that signal.
+        // SAFETY: the function does not unwind, and does not use the interpreter, which is gone by then.
+        unsafe { pyo3::ffi::Py_AtExit(Some(crate::close_every_client)) };
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! From JSON to Python, one member at a time.
+
+use jiter::{PythonParse, StringCacheMode};
+use mcpdual_core::{ErrorKind, JsonObject};
+use pyo3::prelude::*;
+use serde_json::value::RawValue;
+
+use crate::hooks;
+
+/// Below this, sharing equal strings saves less than making the cache costs.
+const WORTH_CACHING: usize = 512;
+
+/// A JSON object that is still text.
+#[pyclass(frozen, module = "mcpdual._native")]
+pub struct RawObject(pub JsonObject);
+
+#[pymethods]
+impl RawObject {
+    #[new]
+    fn new(py: Python<'_>, text: &str) -> PyResult<Self> {
+        JsonObject::from_text(text, "the text").map(Self).map_err(|error| hooks::error(py, error))
+    }
+
+    #[pyo3(signature = (key, /))]
+    fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.0.get(key).map(|value| parse(py, value)).transpose()
+    }
+
+    /// The objects in a member that is an array, each still text.
+    fn objects(&self, key: &str) -> Vec<Self> {
+        let elements: Vec<&RawValue> = serde_json::from_str(self.0.get(key).unwrap_or_default()).unwrap_or_default();
+        elements.iter().filter_map(|element| JsonObject::from_text(element.get(), "").ok()).map(Self).collect()
+    }
+
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        parse(py, self.0.as_str())
+    }
+
+    fn to_json(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+fn parse<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
+    let cache_mode = if json.len() < WORTH_CACHING { StringCacheMode::None } else { StringCacheMode::Keys };
+    // The core has checked the syntax, so only jiter's limits are left.
+    PythonParse { cache_mode, ..PythonParse::default() }.python_parse(py, json.as_bytes()).map_err(|cause| {
+        let text = format!(
+            "the server's JSON is too deeply nested or has too long a number for Python: {}. to_json() gives its text",
+            cause.error_type
+        );
+        hooks::refusal(py, ErrorKind::Limit, text)
+    })
+}

@@ -1,0 +1,36 @@
+"""Checked by mypy and never run: what a user's type checker must conclude, and what it must refuse."""
+
+import asyncio
+from typing import Any
+
+import mcpdual
+from mcpdual import CallToolResult, InputRequired
+from typing_extensions import assert_type
+
+
+def blocking(client: mcpdual.Client, pending: InputRequired) -> None:
+    result = client.call_tool("echo", {"text": "hi"}, timeout=1, on_progress=lambda step: print(step.total))
+    assert_type(result, CallToolResult)
+    assert_type(client.call_tool("ask", manual_input=True), CallToolResult | InputRequired)
+    assert_type(client.call_tool("ask", resume=pending.answer({})), CallToolResult | InputRequired)
+    assert_type(client.list_tools(cursor=None).tools[0].input_schema, dict[str, Any])
+    if isinstance(block := result.content[0], mcpdual.TextContent):
+        assert_type(block.text, str)
+    for event in client.listen(tools_list_changed=True):
+        assert_type(event.missed, bool)
+
+    client.call_tool("echo", timeuot=1)  # type: ignore[call-overload]
+    mcpdual.Client("https://example.com/mcp", legacy_sessions="yes")  # type: ignore[arg-type]
+    mcpdual.Auth(grant="password")  # type: ignore[arg-type]
+    mcpdual.NoSuchName  # type: ignore[attr-defined]  # noqa: B018
+
+
+async def asynchronous() -> None:
+    async def answer(question: mcpdual.Elicitation) -> mcpdual.ElicitResult:
+        return mcpdual.ElicitResult("decline")
+
+    async with mcpdual.AsyncClient(["server"], on_elicitation=answer) as client:
+        assert_type(await asyncio.create_task(client.call_tool("echo")), CallToolResult)
+        async with client.listen(tools_list_changed=True) as events:
+            async for event in events:
+                assert_type(event, mcpdual.Notification)
