@@ -53,6 +53,7 @@
 //! - [`Options::on_elicitation`] answers a server's questions, and [`Call::manual_input`] hands them to you instead.
 //! - [`Auth`] logs in to a server that asks for it.
 //! - [`Client::listen`] follows a modern server's changes.
+//! - [`Config`] reads the file in which another MCP host keeps its servers, and [`Group`] offers them as one.
 //! - [`probe`] reports which protocol versions a server supports.
 //! - Each detection step is logged through the `log` crate, at debug level.
 //! - [`boundary`] is what the bindings for other languages stand on.
@@ -65,8 +66,10 @@ mod api;
 #[cfg(feature = "auth")]
 mod auth;
 pub mod boundary;
+mod config;
 mod era;
 mod error;
+mod group;
 mod json;
 #[cfg_attr(not(feature = "legacy"), path = "no_legacy.rs")]
 mod legacy;
@@ -80,9 +83,10 @@ mod types;
 mod version;
 mod wire;
 
-pub use api::{Call, CallFuture, Client, Options, Subscription, Target, probe};
+pub use api::{Call, CallFuture, Client, Group, Options, Subscription, Target, probe};
 #[cfg(feature = "auth")]
 pub use auth::{Auth, AuthorizationRequest, HandlerError, LoginResult, LoginStore, LogoutResult, Token, TokenRequest};
+pub use config::{Config, InputRequest};
 pub use error::{Error, ErrorKind, Result};
 pub use json::{Json, JsonObject};
 pub use runtime::{CancelToken, shutdown};

@@ -8,10 +8,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::Serialize;
 
+use super::CallFuture;
 use super::handlers::{Handlers, ProgressHandler};
-use super::{CallFuture, Client};
 use crate::error::Result;
 use crate::json::JsonObject;
+use crate::ops::Backend;
 use crate::ops::{Op, Request, run_blocking};
 use crate::runtime::{CancelToken, Host};
 use crate::transport::http::headers;
@@ -19,7 +20,7 @@ use crate::types::*;
 
 /// What a call can return. Not nameable outside the crate.
 pub trait Outcome {
-    fn read(result: JsonObject, client: &Client) -> Self;
+    fn read(result: JsonObject, backend: &Backend) -> Self;
 }
 
 /// One operation. Set its options, then [`wait`](Self::wait) for it or `.await` it.
@@ -31,7 +32,7 @@ pub struct Call<T> {
 }
 
 struct Draft {
-    client: Client,
+    backend: Backend,
     request: Request,
     headers: Vec<(String, String)>,
     on_progress: Option<ProgressHandler>,
@@ -40,16 +41,16 @@ struct Draft {
 
 /// A call that has passed its checks.
 pub(super) struct Prepared {
-    pub client: Client,
+    pub backend: Backend,
     pub request: Request,
     pub handlers: Handlers,
     pub token: Option<CancelToken>,
 }
 
 impl<T> Call<T> {
-    pub(super) fn new(given: Result<(Client, JsonObject)>, op: Op) -> Self {
-        let draft = given.map(|(client, params)| Draft {
-            client,
+    pub(super) fn new(given: Result<(Backend, JsonObject)>, op: Op) -> Self {
+        let draft = given.map(|(backend, params)| Draft {
+            backend,
             request: Request::new(op, params),
             headers: Vec::new(),
             on_progress: None,
@@ -107,22 +108,22 @@ impl<T> Call<T> {
     }
 
     pub(super) fn prepare(self) -> Result<Prepared> {
-        let Draft { client, mut request, headers, on_progress, token } = self.draft?;
-        let handlers = Handlers::new(&client.0.engine.peer.options, on_progress);
+        let Draft { backend, mut request, headers, on_progress, token } = self.draft?;
+        let handlers = Handlers::new(backend.options(), on_progress);
         handlers.declare(&mut request.options);
         if !headers.is_empty() {
             request.options.headers = headers::checked(&headers)?;
         }
-        Ok(Prepared { client, request: request.checked()?, handlers, token })
+        Ok(Prepared { backend, request: request.checked()?, handlers, token })
     }
 }
 
 impl<T: Outcome> Call<T> {
     /// Runs the call on this thread. That works inside an asynchronous runtime too, where it blocks the worker.
     pub fn wait(self) -> Result<T> {
-        let Prepared { client, request, handlers, token } = self.prepare()?;
+        let Prepared { backend, request, handlers, token } = self.prepare()?;
         let host = (!handlers.is_empty()).then(|| Arc::new(handlers) as Arc<dyn Host>);
-        run_blocking(&client.0.engine, request, host, token.as_ref()).map(|result| T::read(result, &client))
+        run_blocking(&backend, request, host, token.as_ref()).map(|result| T::read(result, &backend))
     }
 }
 
@@ -197,20 +198,20 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 impl Outcome for () {
-    fn read(_: JsonObject, _: &Client) {}
+    fn read(_: JsonObject, _: &Backend) {}
 }
 
 impl Outcome for JsonObject {
-    fn read(result: JsonObject, _: &Client) -> Self {
+    fn read(result: JsonObject, _: &Backend) -> Self {
         result
     }
 }
 
 impl<T: Outcome> Outcome for Round<T> {
-    fn read(result: JsonObject, client: &Client) -> Self {
+    fn read(result: JsonObject, backend: &Backend) -> Self {
         match result.get_str("resultType").as_deref() {
             Some("input_required") => Self::InputRequired(result.into()),
-            _ => Self::Complete(T::read(result, client)),
+            _ => Self::Complete(T::read(result, backend)),
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Call, Options, Subscription, Target};
 use crate::error::{Error, Result};
 use crate::json::JsonObject;
-use crate::ops::{List, Op, Owner};
+use crate::ops::{Backend, Held, List, Op, Owner};
 use crate::types::*;
 use crate::version::Era;
 
@@ -100,8 +100,7 @@ impl Client {
 
     /// Suggests values for an argument of a prompt or a resource template, of which `typed` is the start.
     pub fn complete(&self, reference: Reference<'_>, argument: &str, typed: &str) -> Call<CompleteResult> {
-        let argument = JsonObject::new().with("name", argument).with("value", typed);
-        self.call(Op::Complete, Ok(JsonObject::new().with("ref", reference.to_json()).with("argument", argument)))
+        self.call(Op::Complete, Ok(completion(reference, argument, typed)))
     }
 
     /// Subscribes to a modern server's changes, and returns once it has acknowledged. A legacy server is `unsupported`.
@@ -116,7 +115,7 @@ impl Client {
     }
 
     pub(crate) fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
-        Call::new(params.map(|params| (self.clone(), params)), op)
+        Call::new(params.map(|params| (Backend(Held::Server(self.0.clone())), params)), op)
     }
 }
 
@@ -125,10 +124,18 @@ impl Client {
 /// It offers each legacy revision in turn, one process or session at a time, and leaves none behind. A server that
 /// cannot be reached or judged gives a report too, with the cause in [`error`](ProbeReport::error).
 pub fn probe(target: impl Into<Target>, options: Options) -> Call<ProbeReport> {
-    Call::new(Client::new(target, options).map(|client| (client, JsonObject::new())), Op::Probe)
+    Call::new(
+        Client::new(target, options).map(|client| (Backend(Held::Server(client.0)), JsonObject::new())),
+        Op::Probe,
+    )
 }
 
-fn named(name: &str, arguments: impl Serialize) -> Result<JsonObject> {
+pub(super) fn completion(reference: Reference<'_>, argument: &str, typed: &str) -> JsonObject {
+    let argument = JsonObject::new().with("name", argument).with("value", typed);
+    JsonObject::new().with("ref", reference.to_json()).with("argument", argument)
+}
+
+pub(super) fn named(name: &str, arguments: impl Serialize) -> Result<JsonObject> {
     let arguments = serde_json::to_string(&arguments)
         .map_err(|cause| Error::config(format!("the arguments cannot be written as JSON: {cause}")))?;
     let mut params = JsonObject::new().with("name", name);

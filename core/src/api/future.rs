@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+use super::Outcome;
 use super::call::Prepared;
 use super::handlers::{Handlers, PendingAnswer};
-use super::{Client, Outcome};
 use crate::error::{Error, ErrorKind, Result};
+use crate::ops::Backend;
 use crate::ops::Operation;
 use crate::runtime::{Event, Host};
 
@@ -20,16 +21,16 @@ pub struct CallFuture<T> {
 
 struct Running {
     operation: Operation,
-    client: Client,
+    backend: Backend,
     handlers: Handlers,
     answer: Option<PendingAnswer>,
 }
 
 impl<T> CallFuture<T> {
     pub(super) fn start(prepared: Result<Prepared>) -> Self {
-        let running = prepared.map(|Prepared { client, request, handlers, token }| Running {
-            operation: Operation::start(client.0.clone(), request, token),
-            client,
+        let running = prepared.map(|Prepared { backend, request, handlers, token }| Running {
+            operation: Operation::start(backend.clone(), request, token),
+            backend,
             handlers,
             answer: None,
         });
@@ -59,7 +60,7 @@ impl Running {
             }
         }
         match ready!(self.operation.poll_event(cx)) {
-            Event::Done(outcome) => return Poll::Ready(outcome.map(|result| T::read(result, &self.client))),
+            Event::Done(outcome) => return Poll::Ready(outcome.map(|result| T::read(result, &self.backend))),
             Event::Progress(progress) => drop(self.handlers.progress(progress)),
             Event::Question(topic, question) => self.answer = Some(self.handlers.ask_later(topic, question)),
         }

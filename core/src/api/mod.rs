@@ -3,6 +3,7 @@
 mod call;
 mod client;
 mod future;
+mod group;
 mod handlers;
 mod options;
 mod subscription;
@@ -12,7 +13,7 @@ pub use call::Call;
 pub(crate) use call::Outcome;
 pub use client::{Client, probe};
 pub use future::CallFuture;
-#[cfg(feature = "auth")]
+pub use group::Group;
 pub(crate) use handlers::Answerer;
 pub use options::Options;
 pub use subscription::Subscription;

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::HashSet;
+
 use super::handlers::Answerer;
 use crate::runtime::Topic;
 
@@ -46,6 +48,12 @@ pub struct Options {
     pub(crate) max_restarts: usize,
     pub(crate) cache_bytes: usize,
     pub(crate) validate_output: bool,
+    pub(crate) allowed_tools: Option<HashSet<String>>,
+    pub(crate) denied_tools: HashSet<String>,
+    /// What a config file's variables put into a URL or an argument.
+    pub(crate) secrets: Vec<String>,
+    /// A group's status tells what the server says now, not what another client once found.
+    pub(crate) always_probes: bool,
 }
 
 impl Default for Options {
@@ -80,6 +88,10 @@ impl Default for Options {
             max_restarts: 5,
             cache_bytes: 16 * MIB,
             validate_output: false,
+            allowed_tools: None,
+            denied_tools: HashSet::default(),
+            secrets: Vec::new(),
+            always_probes: false,
         }
     }
 }
@@ -168,6 +180,28 @@ impl Options {
     pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.env.push((name.into(), value.into()));
         self
+    }
+
+    /// Lists and calls only these tools.
+    pub fn allowed_tools(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.allow_only(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Neither lists nor calls these tools, even if they are allowed.
+    pub fn denied_tools(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.denied_tools.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// A second list narrows the first.
+    pub(crate) fn allow_only(&mut self, names: Vec<String>) {
+        let is_allowed = |name: &String| self.allowed_tools.as_ref().is_none_or(|allowed| allowed.contains(name));
+        self.allowed_tools = Some(names.into_iter().filter(is_allowed).collect());
+    }
+
+    pub(crate) fn excludes_tool(&self, name: &str) -> bool {
+        self.denied_tools.contains(name) || self.allowed_tools.as_ref().is_some_and(|allowed| !allowed.contains(name))
     }
 
     /// The name and version that this client reports. The default is mcpdual's own.

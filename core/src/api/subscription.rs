@@ -1,8 +1,9 @@
 //! The events of one `listen`.
 
-use super::{Call, Client, Outcome};
+use super::{Call, Outcome};
 use crate::error::Result;
 use crate::json::{self, JsonObject};
+use crate::ops::Backend;
 use crate::ops::Op;
 use crate::types::{Filter, Notification};
 
@@ -13,7 +14,7 @@ use crate::types::{Filter, Notification};
 /// client closes.
 #[derive(Debug)]
 pub struct Subscription {
-    client: Client,
+    backend: Backend,
     id: u64,
     /// What the server agreed to send, which may be less than was asked for.
     pub acknowledged: Filter,
@@ -22,7 +23,7 @@ pub struct Subscription {
 impl Subscription {
     /// The next event, or `None` after the last. Cancelling the wait loses no event.
     pub fn next_event(&self) -> Call<Option<Notification>> {
-        self.client.call(Op::NextEvent(self.id), Ok(JsonObject::new()))
+        Call::new(Ok((self.backend.clone(), JsonObject::new())), Op::NextEvent(self.id))
     }
 }
 
@@ -36,19 +37,23 @@ impl Iterator for Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        self.client.0.engine.unlisten(self.id);
+        self.backend.unlisten(self.id);
     }
 }
 
 impl Outcome for Subscription {
-    fn read(result: JsonObject, client: &Client) -> Self {
+    fn read(result: JsonObject, backend: &Backend) -> Self {
         let id = result.get("subscription").and_then(json::integer).unwrap_or_default().unsigned_abs();
-        Self { client: client.clone(), id, acknowledged: Filter::from_json(&result.members().object("notifications")) }
+        Self {
+            backend: backend.clone(),
+            id,
+            acknowledged: Filter::from_json(&result.members().object("notifications")),
+        }
     }
 }
 
 impl Outcome for Option<Notification> {
-    fn read(result: JsonObject, _: &Client) -> Self {
+    fn read(result: JsonObject, _: &Backend) -> Self {
         result.get("done").is_none().then(|| result.into())
     }
 }

@@ -116,12 +116,11 @@ impl Auth {
     }
 
     /// Whether it holds something that was issued for one server, and so must not be offered to others.
-    #[allow(dead_code)]
     pub(crate) fn is_for_one_server(&self) -> bool {
         self.token.is_some() || (self.client_id.is_some() && self.issuer.is_none())
     }
 
-    pub(super) fn is_oauth(&self) -> bool {
+    pub(crate) fn is_oauth(&self) -> bool {
         self.token.is_none() && !self.has_token_callback
     }
 

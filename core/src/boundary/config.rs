@@ -1,68 +1,62 @@
-//! A client's target and options, from JSON.
+//! A client or a group, from JSON.
 
-use super::fields::{Field, each_field};
-use crate::api::{Options, Target};
+use std::time::Duration;
+
+use crate::api::{Client, Group, Options, Target};
+use crate::config::{Config, Field, each_field, set_option};
 use crate::error::{Error, Result};
-use crate::json::{self, JsonObject};
+use crate::json::JsonObject;
 
-pub(super) fn parse(config: &str) -> Result<(Target, Options)> {
-    let (mut url, mut command, mut args, mut options) = (None, None, None, Options::new());
-    each_field(&JsonObject::from_text(config, "the client's options")?, |field| {
-        match field.name {
-            "url" => url = Some(field.text()?),
-            "command" => command = Some(field.text()?),
-            "args" => args = Some(field.texts()?),
-            _ => set(&mut options, field)?,
-        }
-        Ok(())
-    })?;
-    let target = match (url, command, args) {
-        (Some(url), None, None) => Target::Url(url),
-        (None, Some(program), args) => [vec![program], args.unwrap_or_default()].concat().into(),
-        _ => return Err(Error::config("a client needs either a url, or a command with its args")),
-    };
-    Ok((target, options))
-}
+const FILE_KEYS: [&str; 5] = ["config", "configText", "workspaceFolder", "inputs", "onInput"];
 
-fn set(options: &mut Options, field: Field) -> Result<()> {
-    match field.name {
-        "protocolVersion" => options.protocol_version = field.text()?,
-        "legacySessions" => options.legacy_sessions = field.flag()?,
-        "legacySessionId" => options.legacy_session_id = Some(field.text()?),
-        "clientInfo" => options.client_info = client_info(&field.object()?)?,
-        "extensions" => {
-            options.extensions =
-                json::parse(field.object()?.as_str()).map_err(|_| field.must_be("less deeply nested"))?
-        }
-        "headers" => options.headers = field.pairs()?,
-        #[cfg(feature = "auth")]
-        "auth" => options.auth = Some(super::auth::parse(field)?),
-        "proxy" => options.proxy = Some(field.text()?),
-        "caFile" => options.ca_file = Some(field.text()?.into()),
-        "clientCertificate" => options.client_certificate = Some(field.text()?.into()),
-        "clientKey" => options.client_key = Some(field.text()?.into()),
-        "env" => options.env = field.pairs()?.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
-        "inheritEnv" => options.inherit_env = field.flag()?,
-        "cwd" => options.cwd = Some(field.text()?.into()),
-        "connectTimeout" => options.connect_timeout = field.duration()?,
-        "tcpTimeout" => options.tcp_timeout = field.duration()?,
-        "timeout" => options.timeout = field.duration()?,
-        "maxTimeout" => options.max_timeout = field.duration()?,
-        "probeDelay" => options.probe_delay = field.duration()?,
-        "maxMessageBytes" => options.max_message_bytes = field.count()?,
-        "maxListBytes" => options.max_list_bytes = field.count()?,
-        "maxPages" => options.max_pages = field.count()?,
-        "maxInputRounds" => options.max_input_rounds = field.count()?,
-        "maxRedirects" => options.max_redirects = field.count()?,
-        "maxRestarts" => options.max_restarts = field.count()?,
-        "cacheBytes" => options.cache_bytes = field.count()?,
-        "validateOutput" => options.validate_output = field.flag()?,
-        _ => return Err(field.unknown()),
+pub(super) fn client(given: &JsonObject) -> Result<Client> {
+    let field = |name| given.get(name).map(|value| Field { name, value });
+    if let Some(server) = field("server") {
+        return config_file(given)?.client(&server.text()?, options(given, &[&FILE_KEYS[..4], &["server"]].concat())?);
     }
-    Ok(())
+    let target = match (field("url"), field("command"), field("args")) {
+        (Some(url), None, None) => Target::Url(url.text()?),
+        (None, Some(program), args) => {
+            [vec![program.text()?], args.map_or(Ok(Vec::new()), Field::texts)?].concat().into()
+        }
+        _ => {
+            return Err(Error::config(
+                "a client needs a url, or a command with its args, or a config and a server in it",
+            ));
+        }
+    };
+    Client::new(target, options(given, &["url", "command", "args"])?)
 }
 
-fn client_info(info: &JsonObject) -> Result<(String, String)> {
-    let both = info.get_str("name").zip(info.get_str("version")).map(|(name, version)| (name.into(), version.into()));
-    both.ok_or_else(|| Error::config("the option clientInfo needs a name and a version, both strings"))
+pub(super) fn group(given: &JsonObject) -> Result<Group> {
+    let wait: Option<Duration> = given.get("wait").map(|value| Field { name: "wait", value }.duration()).transpose()?;
+    Group::with_wait(
+        config_file(given)?,
+        options(given, &[&FILE_KEYS[..], &["wait"]].concat())?,
+        wait.unwrap_or(Group::WAIT),
+    )
+}
+
+fn config_file(given: &JsonObject) -> Result<Config> {
+    let field = |name| given.get(name).map(|value| Field { name, value });
+    let mut config = match (field("config"), field("configText")) {
+        (Some(path), None) => Config::load(path.text()?)?,
+        (None, Some(text)) => Config::parse(&text.text()?)?,
+        _ => return Err(Error::config("give either config, the path of a config file, or configText")),
+    };
+    if let Some(folder) = field("workspaceFolder") {
+        config = config.workspace_folder(folder.text()?);
+    }
+    config.asks_for_inputs = field("onInput").map_or(Ok(false), Field::flag)?;
+    let inputs = field("inputs").map_or(Ok(Vec::new()), Field::pairs)?;
+    Ok(inputs.into_iter().fold(config, |config, (id, value)| config.input(id, value)))
+}
+
+fn options(given: &JsonObject, others: &[&str]) -> Result<Options> {
+    let mut options = Options::new();
+    each_field(given, |field| match others.contains(&field.name) || set_option(&mut options, field)? {
+        true => Ok(()),
+        false => Err(field.unknown()),
+    })?;
+    Ok(options)
 }

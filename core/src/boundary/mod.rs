@@ -3,10 +3,7 @@
 //! Make a [`client`] from its options, describe an operation with [`Request::parse`], and then either [`run`] it on
 //! this thread or start it on a [`Queue`]. Nothing here panics, and the host's code never runs on a thread of ours.
 
-#[cfg(feature = "auth")]
-mod auth;
 mod config;
-mod fields;
 pub mod logs;
 mod queue;
 mod request;
@@ -16,17 +13,19 @@ use std::sync::Arc;
 pub use queue::Queue;
 
 use crate::api::Client;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::json::JsonObject;
+use crate::ops::{Backend, Held};
 pub use crate::ops::{Request, guarded};
 use crate::runtime::CancelToken;
 pub use crate::runtime::{Event, Host, Topic};
 
 /// What requests run on. Clones share it, and when the last one goes it closes in the background.
 #[derive(Clone, Debug)]
-pub struct Handle(Client);
+pub struct Handle(Backend);
 
-/// A client for `{"url"}` or `{"command", "args"?}`, with any of the [`Options`](crate::Options) beside it.
+/// A client for `{"url"}`, `{"command", "args"?}`, or one server of a config file: `{"config", "server"}`, with the
+/// `configText`, `workspaceFolder` and `inputs` of [`group`]. Any of the [`Options`](crate::Options) go beside it.
 ///
 /// Names are in camelCase and durations in milliseconds. `headers`, `env` and `extensions` are objects, and
 /// `clientInfo` is `{"name", "version"}`. Null means unset, and an unknown name is an error.
@@ -35,33 +34,63 @@ pub struct Handle(Client);
 /// `client_credentials`. Where Rust takes code, it takes `true`, and the host answers a [`Topic`]: `tokenCallback`,
 /// `onAuthorize` and `store`. Any call can ask these, so each must be able to answer.
 pub fn client(config: &str) -> Result<Handle> {
+    guarded(|| config::client(&JsonObject::from_text(config, "the client's options")?).map(Handle::from))
+}
+
+/// A [`Group`](crate::Group) for `{"config"}`, the path of a config file, or `{"configText"}`.
+///
+/// Beside it go `wait` in milliseconds, `workspaceFolder`, `inputs` as an object, `onInput: true` if the host answers
+/// [`Topic::Input`], and any of a client's options, as defaults.
+///
+/// It runs `connect`, `close`, `status`, the lists, `callTool`, `getPrompt`, `readResource` and `complete`. The last two
+/// take a `server` among their parameters, for a URI that several servers have or none lists.
+pub fn group(config: &str) -> Result<Handle> {
     guarded(|| {
-        let (target, options) = config::parse(config)?;
-        Client::new(target, options).map(Handle)
+        Ok(Handle(Backend(Held::Group(config::group(&JsonObject::from_text(config, "the group's options")?)?.0))))
     })
 }
 
+/// The client of one of a group's servers, which closes with the group. It does not wait.
+pub fn member(Handle(group): &Handle, name: &str) -> Result<Handle> {
+    match &group.0 {
+        Held::Group(owner) => guarded(|| owner.0.client(name).map(Handle::from)),
+        Held::Server(_) => Err(Error::config("only a group has servers")),
+    }
+}
+
+impl From<Client> for Handle {
+    fn from(client: Client) -> Self {
+        Self(Backend(Held::Server(client.0)))
+    }
+}
+
 /// `{"target", "era", "protocolVersion", "legacySessionId"}`, with null for what is not known. `target` names the
-/// server without its secrets.
-pub fn describe(Handle(client): &Handle) -> JsonObject {
-    JsonObject::new()
-        .with("target", &client.0.engine.peer.label)
-        .with("era", client.era().map(|era| era.as_str()))
-        .with("protocolVersion", client.protocol_version())
-        .with("legacySessionId", client.legacy_session_id())
+/// server without its secrets. A group has `{"target", "servers"}`, the latter their names.
+pub fn describe(Handle(backend): &Handle) -> JsonObject {
+    let description = JsonObject::new().with("target", format!("{backend:?}"));
+    match &backend.0 {
+        Held::Group(owner) => description.with("servers", owner.0.names()),
+        Held::Server(owner) => {
+            let client = Client(owner.clone());
+            description
+                .with("era", client.era().map(|era| era.as_str()))
+                .with("protocolVersion", client.protocol_version())
+                .with("legacySessionId", client.legacy_session_id())
+        }
+    }
 }
 
 /// Runs a request on this thread. `host` takes its events, and `token` lets another thread cancel it.
 pub fn run(
-    Handle(client): &Handle,
+    Handle(backend): &Handle,
     request: Request,
     host: Option<Arc<dyn Host>>,
     token: Option<&CancelToken>,
 ) -> Result<JsonObject> {
-    guarded(|| crate::ops::run_blocking(&client.0.engine, request, host, token))
+    guarded(|| crate::ops::run_blocking(backend, request, host, token))
 }
 
 /// Ends a subscription without waiting, so that a finalizer can call it. Any `nextEvent` on it then gives `done`.
-pub fn unlisten(Handle(client): &Handle, subscription: u64) {
-    client.0.engine.unlisten(subscription);
+pub fn unlisten(Handle(backend): &Handle, subscription: u64) {
+    backend.unlisten(subscription);
 }

@@ -57,11 +57,11 @@ impl Queue {
     }
 
     /// Starts a call under an id that none of this queue's running calls has. Its last event is always `Done`.
-    pub fn start(&self, id: u64, Handle(client): &Handle, request: Request) {
+    pub fn start(&self, id: u64, Handle(backend): &Handle, request: Request) {
         let ticket = Arc::new(Ticket { id, is_queued: AtomicBool::new(false), bell: self.bell.clone() });
         let waker = Waker::from(ticket.clone());
         let entry =
-            Arc::new(Entry { ticket, state: Mutex::new((Operation::start(client.0.clone(), request, None), None)) });
+            Arc::new(Entry { ticket, state: Mutex::new((Operation::start(backend.clone(), request, None), None)) });
         let mut state = entry.state.lock();
         let _replaced = self.calls.lock().insert(id, entry.clone());
         if let Poll::Ready(event) = state.0.poll_event(&mut Context::from_waker(&waker)) {

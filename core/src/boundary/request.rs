@@ -1,8 +1,8 @@
 //! An operation and its options, from JSON.
 
-use super::fields::{Field, each_field};
 #[cfg(feature = "auth")]
 use crate::auth::LoginStep;
+use crate::config::{Field, each_field};
 use crate::error::{Error, Result};
 use crate::json::{self, JsonObject};
 use crate::ops::{CallOptions, List, Op, Request, guarded};
@@ -21,6 +21,7 @@ impl Request {
     /// | `request` | `method`, `params` | the server's |
     /// | `listen` | the protocol's filter | `{"subscription", "notifications"}` |
     /// | `nextEvent` | `subscription` | `{"method", "params", "missed"}`, or `{"done": true}` after the last |
+    /// | `status`, on a group | `after`, a revision, to wait for the next while any server is connecting | `{"servers", "connecting", "revision"}`, as in [`GroupStatus`](crate::GroupStatus) |
     /// | `beginLogin` | | `{"url", "redirectUri", "listening"}` |
     /// | `finishLogin` | `redirect`, the URL that the browser ended at; without it, waits on loopback | `{"issuer", "scopes"}` |
     /// | `login` | | `{"issuer", "scopes"}` |
@@ -64,6 +65,7 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
         "readResource" => Op::ReadResource,
         "getPrompt" => Op::GetPrompt,
         "complete" => Op::Complete,
+        "status" => Op::Status,
         "listen" => Op::Listen,
         #[cfg(feature = "auth")]
         "login" => Op::Login(LoginStep::Whole),

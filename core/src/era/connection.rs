@@ -192,6 +192,7 @@ impl Connection {
         let Transport::Http(http) = &self.transport else { return detection.run(opening).await };
         let (url, verdicts) = (&http.endpoint.url, &self.peer.shared.verdicts);
         let recall = || match verdicts.get(url, Instant::now()) {
+            _ if self.peer.options.always_probes => None,
             Known::Endpoint(Era::Modern, version) => Some(Step::Modern(version)),
             Known::Endpoint(Era::Legacy, version) => Some(Step::Initialize(version)),
             Known::LegacyOrigin if self.peer.options.legacy_session_id.is_none() => {
@@ -206,7 +207,7 @@ impl Connection {
                 Some(Step::Initialize(failed.dialect.version.unwrap_or(Era::Legacy.newest())))
             }
             Need::Recheck { .. } => None,
-            Need::Any if recall().is_some() => recall(),
+            Need::Any if self.peer.options.always_probes || recall().is_some() => recall(),
             Need::Any => {
                 match verdicts.take_turn(url) {
                     Ok(turn) => _turn = Some(turn),

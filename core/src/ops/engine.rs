@@ -8,7 +8,7 @@ use super::normalize::normalize;
 use super::{Op, Request};
 use crate::api::{Options, Target};
 use crate::era::{Ask, Caller, Connection};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::json::JsonObject;
 use crate::memory::{Key, Memory};
 use crate::runtime::{Chores, Closable, Events, Job, Stop, Stopper, shared};
@@ -34,7 +34,10 @@ impl Owner {
     pub fn new(target: Target, options: Options) -> Result<Self> {
         let shared = shared();
         let (memory, chores) = (Memory::new(options.cache_bytes), Chores::new(shared));
-        let peer = Peer { shared, options, label: target.to_string(), secrets: Secrets::default(), chores, memory };
+        let mut secrets = Secrets::default();
+        options.secrets.iter().for_each(|secret| secrets.add(secret));
+        let label = secrets.mask(&target.to_string()).into_owned();
+        let peer = Peer { shared, options, label, secrets, chores, memory };
         let (transport, peer) = Transport::new(target, peer)?;
         let connection = Connection::new(transport, peer.clone())?;
         let engine =
@@ -89,10 +92,31 @@ impl Engine {
         }
         let _membership = self.closing.join(&job.control);
         job.check()?;
+        self.check_not_excluded(&request)?;
         let (caller, params) = (request.caller(job), &request.params);
         match &request.op {
             Op::CallTool => self.with_rounds(caller, method::CALL_TOOL, &request).await.map(|(result, _)| result),
             _ => Box::pin(self.run_other(caller, &request, params)).await,
+        }
+    }
+
+    /// A raw request is no way round `allowed_tools` and `denied_tools`.
+    fn check_not_excluded(&self, request: &Request) -> Result<()> {
+        let options = &self.peer.options;
+        if options.allowed_tools.is_none() && options.denied_tools.is_empty() {
+            return Ok(());
+        }
+        let names =
+            request.params.iter().filter(|(key, _)| key == "name").filter_map(|(_, name)| crate::json::unquoted(name));
+        match (&request.op, names.into_iter().find(|name| options.excludes_tool(name))) {
+            (Op::Raw(raw), _) if raw.starts_with("tools/") => {
+                Err(Error::config("some tools are excluded, so use list_tools and call_tool"))
+            }
+            (Op::CallTool, Some(name)) => Err(Error::config(format!(
+                "the tool \"{}\" is excluded by the lists of allowed and denied tools",
+                crate::printable(&name)
+            ))),
+            _ => Ok(()),
         }
     }
 
@@ -125,12 +149,13 @@ impl Engine {
             Op::GetPrompt => with_rounds(method::GET_PROMPT).await,
             Op::Complete => self.fetch(&Ask::new(caller, method::COMPLETE, params)).await,
             Op::Raw(method) => with_rounds(method).await,
+            Op::Status => Err(Error::config("only a group has a status")),
             Op::Listen => self.listen(caller.job, request).await,
             #[cfg(feature = "auth")]
             Op::Login(step) => match &self.connection.transport {
                 Transport::Http(http) => http.log_in(caller.job, *step, params),
                 Transport::Stdio(_) => {
-                    Err(crate::Error::config("a stdio server has no login: it takes its credentials from env"))
+                    Err(Error::config("a stdio server has no login: it takes its credentials from env"))
                 }
             },
             Op::CallTool | Op::Close | Op::NextEvent(_) => unreachable!("handled in run"),

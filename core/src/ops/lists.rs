@@ -63,6 +63,9 @@ impl Engine {
             log::warn!("{label}: leaving out one of its {}, which has no name or address", list.member);
             return false;
         };
+        if list == List::TOOLS && self.peer.options.excludes_tool(name) {
+            return false;
+        }
         if list != List::TOOLS || !self.connection.transport.is_http() {
             return true;
         }

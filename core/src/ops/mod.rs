@@ -1,5 +1,6 @@
 //! The operations, each written once over JSON: what the Rust API and every binding call.
 
+mod backend;
 mod elicit;
 mod engine;
 mod listen;
@@ -11,6 +12,8 @@ mod request;
 mod rounds;
 mod tools;
 
+pub use backend::Backend;
+pub(crate) use backend::Held;
 pub(crate) use elicit::question as elicitation_in;
 pub(crate) use engine::{Engine, Owner};
 pub(crate) use normalize::without_nulls;

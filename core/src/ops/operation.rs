@@ -5,24 +5,25 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use super::{Engine, Op, Owner, Request};
+use super::backend::Runner;
+use super::{Backend, Request};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
 use crate::runtime::{CancelToken, Control, Event, Events, Host, Job, Mailbox, Stop, complete};
 
 pub(crate) fn run_blocking(
-    engine: &Arc<Engine>,
+    backend: &Backend,
     request: Request,
     host: Option<Arc<dyn Host>>,
     token: Option<&CancelToken>,
 ) -> Result<JsonObject> {
-    let job = engine.job(&request, true, host.map_or(Events::Nowhere, Events::Host));
-    complete(run(engine, &job, request, token))
+    let job = backend.job(&request, true, host.map_or(Events::Nowhere, Events::Host));
+    complete(run(&backend.runner(), &job, request, token))
 }
 
-async fn run(engine: &Arc<Engine>, job: &Job, request: Request, token: Option<&CancelToken>) -> Result<JsonObject> {
+async fn run(runner: &Runner, job: &Job, request: Request, token: Option<&CancelToken>) -> Result<JsonObject> {
     let _membership = token.map(|token| token.0.join(&job.control));
-    engine.run(job, request).await
+    runner.run(job, request).await
 }
 
 /// Turns a panic into an error, so that a fault of ours never ends the host.
@@ -37,7 +38,7 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 ///
 /// On stdio its logic runs in the host's `poll_event`. HTTP is the blocking call, on a pool thread.
 pub(crate) struct Operation {
-    owner: Arc<Owner>,
+    backend: Backend,
     control: Arc<Control>,
     mailbox: Arc<Mailbox>,
     inline: Option<Pin<Box<dyn Future<Output = Result<JsonObject>> + Send>>>,
@@ -45,22 +46,19 @@ pub(crate) struct Operation {
 }
 
 impl Operation {
-    pub fn start(owner: Arc<Owner>, request: Request, token: Option<CancelToken>) -> Self {
-        let engine = owner.engine.clone();
-        let shared = engine.peer.shared;
-        let only_waits = matches!(request.op, Op::Close | Op::Listen | Op::NextEvent(_)) || shared.is_inherited();
-        let needs_thread = engine.connection.transport.is_http() && !only_waits;
+    pub fn start(backend: Backend, request: Request, token: Option<CancelToken>) -> Self {
+        let (runner, shared, needs_thread) = (backend.runner(), backend.shared(), backend.needs_thread(&request));
         let mailbox = Arc::new(Mailbox::default());
-        let job = engine.job(&request, needs_thread, Events::Mailbox(mailbox.clone()));
+        let job = backend.job(&request, needs_thread, Events::Mailbox(mailbox.clone()));
         let mut operation =
-            Self { owner, control: job.control.clone(), mailbox: mailbox.clone(), inline: None, is_done: false };
+            Self { backend, control: job.control.clone(), mailbox: mailbox.clone(), inline: None, is_done: false };
         if needs_thread {
-            let work = move || guarded(|| complete(run(&engine, &job, request, token.as_ref())));
+            let work = move || guarded(|| complete(run(&runner, &job, request, token.as_ref())));
             if let Err(error) = shared.pool.spawn_then(work, move |outcome| mailbox.post(Event::Done(outcome))) {
                 operation.mailbox.post(Event::Done(Err(error)));
             }
         } else {
-            operation.inline = Some(Box::pin(async move { run(&engine, &job, request, token.as_ref()).await }));
+            operation.inline = Some(Box::pin(async move { run(&runner, &job, request, token.as_ref()).await }));
         }
         operation
     }
@@ -85,7 +83,7 @@ impl Operation {
     /// The call still ends with `Event::Done`.
     pub fn cancel(&self) {
         // In a forked child this would shut down a socket that the parent is using.
-        if !self.owner.engine.peer.shared.is_inherited() {
+        if !self.backend.shared().is_inherited() {
             self.control.stop(Stop::Cancelled);
         }
     }
@@ -97,11 +95,11 @@ impl Operation {
 
 impl Drop for Operation {
     fn drop(&mut self) {
-        if self.owner.engine.peer.shared.is_inherited() {
+        if self.backend.shared().is_inherited() {
             std::mem::forget(self.inline.take());
         } else if !self.is_done {
             self.cancel();
-            // Before the owner goes, so that the cancellation is on its way when the client closes.
+            // Before the backend goes, so that the cancellation is on its way when the client closes.
             self.inline = None;
         }
     }

@@ -14,7 +14,7 @@ pub(crate) struct List {
     /// The result's member that holds the items.
     pub member: &'static str,
     /// The item's member that tells it from the others.
-    identity: &'static str,
+    pub identity: &'static str,
     /// A member that the item's type requires, and what stands in for it.
     required: (&'static str, &'static str),
 }

@@ -39,6 +39,7 @@ pub(crate) enum Op {
     Complete,
     Raw(String),
     Listen,
+    Status,
     NextEvent(u64),
     #[cfg(feature = "auth")]
     Login(crate::auth::LoginStep),

@@ -46,7 +46,6 @@ impl Relay {
     }
 
     /// Fails every question, now or later.
-    #[cfg(feature = "auth")]
     pub fn close(&self) {
         *self.state.lock() = State { closed: true, ..State::default() };
     }

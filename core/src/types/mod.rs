@@ -7,12 +7,13 @@ mod listen;
 pub(crate) mod read;
 mod report;
 mod results;
+mod status;
 
 pub use catalogue::*;
 pub use content::*;
 pub use input::*;
 pub use listen::*;
-#[cfg(feature = "auth")]
 pub(crate) use read::results;
 pub use report::*;
 pub use results::*;
+pub use status::*;

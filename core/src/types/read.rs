@@ -138,7 +138,7 @@ macro_rules! results {
         }
 
         impl $crate::api::Outcome for $name {
-            fn read(result: $crate::json::JsonObject, _: &$crate::api::Client) -> Self {
+            fn read(result: $crate::json::JsonObject, _: &$crate::ops::Backend) -> Self {
                 result.into()
             }
         }

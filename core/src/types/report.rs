@@ -20,7 +20,7 @@ results! {
         server_info: Option<Implementation> = "serverInfo",
         instructions: Option<String> = "instructions",
         /// Why the era is unknown.
-        error: Option<ProbeFailure> = "error",
+        error: Option<Failure> = "error",
     }
 }
 
@@ -34,8 +34,8 @@ records! {
         detail: String = "detail",
     }
 
-    /// The error that kept a server from being judged.
-    ProbeFailure {
+    /// An error inside a report, whose `json()` has the rest of its fields.
+    Failure {
         /// As in [`ErrorKind::as_str`](crate::ErrorKind::as_str).
         kind: String = "kind",
         message: String = "message",

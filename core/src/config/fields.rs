@@ -7,13 +7,13 @@ use crate::json::{self, JsonObject};
 use crate::secrets::printable;
 
 #[derive(Clone, Copy)]
-pub(super) struct Field<'a> {
+pub(crate) struct Field<'a> {
     pub name: &'a str,
     pub value: &'a str,
 }
 
 /// Hands `each` the members that are not null.
-pub(super) fn each_field(object: &JsonObject, mut each: impl FnMut(Field) -> Result<()>) -> Result<()> {
+pub(crate) fn each_field(object: &JsonObject, mut each: impl FnMut(Field) -> Result<()>) -> Result<()> {
     object.iter().filter(|(_, value)| *value != "null").try_for_each(|(name, value)| each(Field { name: &name, value }))
 }
 
@@ -37,6 +37,15 @@ impl Field<'_> {
 
     pub fn texts(self) -> Result<Vec<String>> {
         serde_json::from_str(self.value).map_err(|_| self.must_be("a list of strings"))
+    }
+
+    /// Like `texts`, but a number or a boolean is its text.
+    pub fn words(self) -> Result<Vec<String>> {
+        let words = json::elements(self.value);
+        if !self.value.starts_with('[') || words.iter().any(|word| word.starts_with(['{', '[', 'n'])) {
+            return Err(self.must_be("a list of strings"));
+        }
+        Ok(words.into_iter().map(|word| json::unquoted(word).unwrap_or(word.into()).into()).collect())
     }
 
     fn amount(self) -> Option<f64> {

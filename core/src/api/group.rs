@@ -1,0 +1,126 @@
+//! A group of servers, and its operations.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::client::{completion, named};
+use super::{Call, Client, Options};
+use crate::config::Config;
+use crate::error::Result;
+use crate::group::GroupOwner;
+use crate::json::JsonObject;
+use crate::ops::{Backend, Held, List, Op};
+use crate::types::*;
+
+/// All the servers of a [`Config`] as one catalogue. One that is slow, dead or wants a login never hides the rest.
+///
+/// Tools and prompts are named `server__name`. Each item's `_meta` has its server under `mcpdual/server`, and a tool's
+/// or prompt's own name under `mcpdual/name`.
+///
+/// ```no_run
+/// use mcpdual_core::{Config, Group, Options};
+///
+/// # fn main() -> mcpdual_core::Result<()> {
+/// let group = Group::new(Config::load(".mcp.json")?, Options::new())?;
+/// for tool in group.list_tools().wait()?.tools {
+///     println!("{}", tool.name);
+/// }
+/// group.call_tool("notes__search", serde_json::json!({"query": "milk"})).wait()?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Group(pub(crate) Arc<GroupOwner>);
+
+impl Group {
+    /// How long opening or listing waits for a server, unless [`with_wait`](Self::with_wait) says otherwise.
+    pub const WAIT: Duration = Duration::from_secs(5);
+
+    /// `defaults` are each server's options, bar those that its entry sets. Nothing starts until the first call.
+    pub fn new(config: Config, defaults: Options) -> Result<Self> {
+        Self::with_wait(config, defaults, Self::WAIT)
+    }
+
+    /// Like [`new`](Self::new). A server that takes longer than `wait` joins the catalogue when it answers.
+    pub fn with_wait(config: Config, defaults: Options, wait: Duration) -> Result<Self> {
+        Ok(Self(Arc::new(GroupOwner::new(config, defaults, wait)?)))
+    }
+
+    /// Starts every server, and waits until each has answered or failed, or the wait is over.
+    pub fn connect(&self) -> Call<()> {
+        self.call(Op::Connect, Ok(JsonObject::new()))
+    }
+
+    /// Closes every server, side by side.
+    pub fn close(&self) -> Call<()> {
+        self.call(Op::Close, Ok(JsonObject::new()))
+    }
+
+    /// How each server is doing now. It starts them if need be, and does not wait.
+    pub fn status(&self) -> Call<GroupStatus> {
+        self.call(Op::Status, Ok(JsonObject::new()))
+    }
+
+    /// The status once it has changed from `seen`, or at once if no server is still connecting.
+    pub fn status_after(&self, seen: &GroupStatus) -> Call<GroupStatus> {
+        self.call(Op::Status, Ok(JsonObject::new().with("after", seen.revision)))
+    }
+
+    /// One server's own client, as for logging in or listening. It closes with the group.
+    pub fn client(&self, name: &str) -> Result<Client> {
+        self.0.0.client(name)
+    }
+
+    /// The tools of every server that is up.
+    pub fn list_tools(&self) -> Call<ListToolsResult> {
+        self.call(Op::List(List::TOOLS), Ok(JsonObject::new()))
+    }
+
+    /// Calls a tool by its name in the catalogue.
+    pub fn call_tool(&self, name: &str, arguments: impl Serialize) -> Call<CallToolResult> {
+        self.call(Op::CallTool, named(name, arguments))
+    }
+
+    /// The resources of every server that is up.
+    pub fn list_resources(&self) -> Call<ListResourcesResult> {
+        self.call(Op::List(List::RESOURCES), Ok(JsonObject::new()))
+    }
+
+    /// The resource templates of every server that is up.
+    pub fn list_resource_templates(&self) -> Call<ListResourceTemplatesResult> {
+        self.call(Op::List(List::TEMPLATES), Ok(JsonObject::new()))
+    }
+
+    /// Reads a resource from the one server that lists it, or a template for it. Otherwise use that server's
+    /// [`client`](Self::client).
+    pub fn read_resource(&self, uri: &str) -> Call<ReadResourceResult> {
+        self.call(Op::ReadResource, Ok(JsonObject::new().with("uri", uri)))
+    }
+
+    /// The prompts of every server that is up.
+    pub fn list_prompts(&self) -> Call<ListPromptsResult> {
+        self.call(Op::List(List::PROMPTS), Ok(JsonObject::new()))
+    }
+
+    /// Fills in a prompt by its name in the catalogue.
+    pub fn get_prompt(&self, name: &str, arguments: impl Serialize) -> Call<GetPromptResult> {
+        self.call(Op::GetPrompt, named(name, arguments))
+    }
+
+    /// As [`Client::complete`], for a prompt or a template in the catalogue.
+    pub fn complete(&self, reference: Reference<'_>, argument: &str, typed: &str) -> Call<CompleteResult> {
+        self.call(Op::Complete, Ok(completion(reference, argument, typed)))
+    }
+
+    fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
+        Call::new(params.map(|params| (Backend(Held::Group(self.0.clone())), params)), op)
+    }
+}
+
+impl fmt::Debug for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Group").field(&self.0.0.names()).finish()
+    }
+}

@@ -1,0 +1,235 @@
+//! A config file as a whole: its servers, its inputs and its workspace.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
+
+use super::document::{read_text, to_json};
+use super::entry::Entry;
+use super::expand::{Variables, from_home};
+use crate::api::{Answerer, Client, Options, Target};
+use crate::error::{Error, Result};
+use crate::json::{self, Json, JsonObject, Members};
+use crate::runtime::Topic;
+use crate::secrets::printable;
+use crate::types::results;
+
+/// A file in one of these folders belongs to the folder above.
+const HOST_FOLDERS: [&str; 6] = [".vscode", ".cursor", ".gemini", ".codex", ".windsurf", ".claude"];
+
+results! {
+    /// A config file's `${input:id}`, which needs a value.
+    InputRequest {
+        id: String = "id",
+        description: Option<String> = "description",
+        /// Whether to hide what is typed.
+        password: bool = "password",
+    }
+}
+
+/// The servers in a config file of Claude, Cursor, Windsurf, Gemini CLI, VS Code or Codex. Loading starts nothing.
+///
+/// A mistake in one entry is an error only for those who use that server.
+#[derive(Clone)]
+pub struct Config {
+    entries: Vec<Entry>,
+    workspace: PathBuf,
+    declared_inputs: Json,
+    /// Given or answered, so that each is asked for once.
+    inputs: Arc<Mutex<HashMap<String, String>>>,
+    pub(crate) asks_for_inputs: bool,
+    pub(crate) on_input: Option<Answerer>,
+}
+
+impl Config {
+    /// Reads a file. A syntax error gives its line and column.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref().to_str().map_or(path.as_ref().into(), from_home);
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = path.to_string_lossy();
+        let name = if name.trim_start().starts_with('{') || name.contains('\n') {
+            "(its text was given in place of its path)".into()
+        } else {
+            printable(&name)
+        };
+        let config = read_text(&path).and_then(|text| Self::read(&text, &extension, workspace_of(&path)));
+        config.map_err(|problem| Error::config(format!("the config file {name} {problem}")))
+    }
+
+    /// Reads the text of a file. Its workspace is the current folder.
+    pub fn parse(text: &str) -> Result<Self> {
+        let workspace = std::env::current_dir().unwrap_or_default();
+        Self::read(text, "", workspace).map_err(|problem| Error::config(format!("the config {problem}")))
+    }
+
+    fn read(text: &str, extension: &str, workspace: PathBuf) -> std::result::Result<Self, String> {
+        let json = JsonObject::from_text(to_json(text, extension)?, "").map_err(|_| "must hold an object")?;
+        let (top, nested) = (json.members(), json.members().object("mcp"));
+        let listed = |key| nested.get(key).map(|names| json::strings(names).into_iter().collect::<HashSet<_>>());
+        let (allowed, excluded) = (listed("allowed"), listed("excluded").unwrap_or_default());
+        let tables = [(&top, "mcpServers"), (&top, "mcp_servers"), (&top, "servers"), (&nested, "servers")];
+        let (mut entries, mut names, mut has_table) = (Vec::new(), HashSet::default(), false);
+        for (key, table) in tables.into_iter().filter_map(|(parent, key)| Some((key, parent.get(key)?))) {
+            if !table.starts_with('{') {
+                return Err(format!("must have {key} as an object, with each server under its name"));
+            }
+            has_table = true;
+            for (name, json) in Members::of(table).iter().filter(|(name, _)| name != "$schema" && name != "//") {
+                if !names.insert(name.to_string()) {
+                    return Err(format!("has the server \"{}\" in two of its tables. Keep one", printable(&name)));
+                }
+                let is_excluded =
+                    excluded.contains(&*name) || allowed.as_ref().is_some_and(|allowed| !allowed.contains(&*name));
+                entries.push(Entry {
+                    name: name.into(),
+                    json: Json::trusted(json),
+                    is_excluded,
+                    starts_in_workspace: key == "servers",
+                });
+            }
+        }
+        if !has_table {
+            return Err("has no mcpServers, servers or mcp_servers".into());
+        }
+        let declared_inputs = Json::trusted(top.get("inputs").or(nested.get("inputs")).unwrap_or("[]"));
+        Ok(Self { entries, workspace, declared_inputs, inputs: Arc::default(), asks_for_inputs: false, on_input: None })
+    }
+
+    /// Sets `${workspaceFolder}`, where relative paths start. The default is the project that the file is in.
+    #[must_use]
+    pub fn workspace_folder(mut self, path: impl AsRef<Path>) -> Self {
+        self.workspace = std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into());
+        self
+    }
+
+    /// Gives `${input:id}` its value.
+    #[must_use]
+    pub fn input(mut self, id: impl Into<String>, value: impl Into<String>) -> Self {
+        let mut inputs = self.inputs.lock().clone();
+        inputs.insert(id.into(), value.into());
+        self.inputs = Arc::new(Mutex::new(inputs));
+        self
+    }
+
+    /// Has `ask` supply the other inputs, once each, when a server needs them. With `None` the file's default counts.
+    #[must_use]
+    pub fn on_input(mut self, ask: impl Fn(InputRequest) -> Option<String> + Send + Sync + 'static) -> Self {
+        let answer =
+            move |question: JsonObject| Some(JsonObject::new().with("value", ask(question.into())).to_string());
+        (self.asks_for_inputs, self.on_input) = (true, Some(Answerer::Blocking(Arc::new(answer))));
+        self
+    }
+
+    /// The servers' names in the file's order, the disabled ones too.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.name.as_str())
+    }
+
+    /// One server's target, and `defaults` with its entry's options over them.
+    pub fn server(&self, name: &str, defaults: Options) -> Result<(Target, Options)> {
+        self.resolve(self.position(name)?, defaults, &mut |question| match &self.on_input {
+            Some(Answerer::Blocking(ask)) => Ok(ask(question)),
+            _ => Ok(None),
+        })
+    }
+
+    /// A client for one server.
+    pub fn client(&self, name: &str, defaults: Options) -> Result<Client> {
+        self.server(name, defaults).and_then(|(target, options)| Client::new(target, options))
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Result<usize> {
+        self.names().position(|other| other == name).ok_or_else(|| {
+            let names = self.names().take(50).collect::<Vec<_>>().join(", ");
+            Error::config(format!(
+                "the config has no server called \"{}\". It has: {}",
+                printable(name),
+                printable(&names)
+            ))
+        })
+    }
+
+    pub(crate) fn is_disabled(&self, index: usize) -> bool {
+        self.entries[index].is_disabled()
+    }
+
+    pub(crate) fn transport(&self, index: usize) -> Option<&'static str> {
+        self.entries[index].transport().ok()
+    }
+
+    /// `ask` puts an input's question to the host, and gives its answer.
+    pub(crate) fn resolve(
+        &self,
+        index: usize,
+        defaults: Options,
+        ask: &mut dyn FnMut(JsonObject) -> Result<Option<String>>,
+    ) -> Result<(Target, Options)> {
+        let entry = &self.entries[index];
+        let mut variables = Variables {
+            workspace: &self.workspace,
+            environment: &|name| std::env::var(name).ok(),
+            input: &mut |id| self.value_of_input(id, ask),
+            own: Vec::new(),
+            secrets: Vec::new(),
+        };
+        let resolved = if entry.is_disabled() {
+            Err(Error::config("it is disabled"))
+        } else {
+            entry.resolve(defaults, &mut variables)
+        };
+        resolved.map_err(|mut error| {
+            error.0.message =
+                format!("the server \"{}\" in the config cannot be used: {error}", printable(&entry.name));
+            error
+        })
+    }
+
+    fn value_of_input(
+        &self,
+        id: &str,
+        ask: &mut dyn FnMut(JsonObject) -> Result<Option<String>>,
+    ) -> Result<(String, bool)> {
+        let declared = json::objects(self.declared_inputs.as_str())
+            .find(|input| input.str("id").as_deref() == Some(id))
+            .unwrap_or_default();
+        let is_secret = declared.get("password") == Some("true");
+        let mut value = self.inputs.lock().get(id).cloned();
+        if value.is_none() && self.asks_for_inputs {
+            let question = JsonObject::new()
+                .with("id", id)
+                .with("description", declared.str("description"))
+                .with("password", is_secret);
+            let answer = ask(question)?.and_then(|answer| JsonObject::from_text(answer, Topic::Input.as_str()).ok());
+            value = answer.and_then(|answer| answer.get_str("value").map(String::from));
+        }
+        let value = value.or_else(|| declared.string("default"));
+        let value = value.ok_or_else(|| {
+            Error::config(format!("${{input:{}}} has no value. Give it in inputs, or answer when asked", printable(id)))
+        })?;
+        self.inputs.lock().insert(id.into(), value.clone());
+        Ok((value, is_secret))
+    }
+}
+
+/// A user's own file, such as `~/.cursor/mcp.json`, is for whichever project they are in.
+fn workspace_of(file: &Path) -> PathBuf {
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.into());
+    let folder = file.parent().unwrap_or(&file);
+    let is_hosts = HOST_FOLDERS.iter().any(|name| folder.ends_with(name));
+    match folder.parent().filter(|_| is_hosts) {
+        Some(above) if std::env::home_dir().is_some_and(|home| home == above) => {
+            std::env::current_dir().unwrap_or_default()
+        }
+        Some(above) => above.into(),
+        None => folder.into(),
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config").field("servers", &self.names().collect::<Vec<_>>()).finish_non_exhaustive()
+    }
+}

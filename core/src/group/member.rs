@@ -1,0 +1,123 @@
+//! One server of a group: its client, how it is doing, and what it has listed.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::catalogue::Listing;
+use crate::api::Client;
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::JsonObject;
+use crate::ops::List;
+
+/// How long a failed server is left alone before a list tries it again, in the background.
+const REST: Duration = Duration::from_secs(10);
+/// How long the tools that opening fetched stand in for the first list.
+const OPENING_LIFE: Duration = Duration::from_secs(1);
+const LISTS: [&List; 4] = [List::TOOLS, List::PROMPTS, List::RESOURCES, List::TEMPLATES];
+
+pub(super) struct Member {
+    pub name: String,
+    pub prefix: String,
+    pub transport: Option<&'static str>,
+    pub is_disabled: bool,
+    /// `None` until its entry has been resolved.
+    pub client: Option<Result<Client>>,
+    /// How the latest listing of its tools ended, and when.
+    health: Option<(Result<()>, Instant)>,
+    /// How long the first one took.
+    elapsed: Option<Duration>,
+    shelves: [Shelf; 4],
+}
+
+#[derive(Default)]
+pub(super) struct Shelf {
+    pub listing: Option<Arc<Listing>>,
+    /// Why the latest fetch failed. The listing before it still routes calls, and is not shown.
+    pub failure: Option<Error>,
+    /// When the running fetch began, and until when it is worth waiting for.
+    pub fetch: Option<(Instant, Instant)>,
+    is_unread: bool,
+}
+
+/// What a list of the group does about one server.
+#[derive(PartialEq)]
+pub(super) enum Plan {
+    Skip,
+    Fetch,
+    FetchUnawaited,
+}
+
+impl Member {
+    pub fn new(name: &str, prefix: String, transport: Option<&'static str>, is_disabled: bool) -> Self {
+        let (client, health, elapsed, shelves) = Default::default();
+        Self { name: name.into(), prefix, transport, is_disabled, client, health, elapsed, shelves }
+    }
+
+    pub fn shelf(&mut self, list: &List) -> &mut Shelf {
+        &mut self.shelves[LISTS.iter().position(|other| *other == list).unwrap_or_default()]
+    }
+
+    /// What the catalogue shows of it.
+    pub fn shown(&mut self, list: &List) -> Option<Arc<Listing>> {
+        let is_ready = matches!(self.health, Some((Ok(()), _)));
+        let shelf = self.shelf(list);
+        shelf.is_unread = false;
+        shelf.listing.clone().filter(|_| is_ready && shelf.failure.is_none())
+    }
+
+    pub fn plan(&self, list: &List, fresh: bool, now: Instant) -> Plan {
+        match (&self.health, list == List::TOOLS) {
+            (Some((Ok(()), at)), true) if self.shelves[0].is_unread && !fresh && now - *at < OPENING_LIFE => Plan::Skip,
+            (Some((Ok(()), _)), _) => Plan::Fetch,
+            // It may have been logged in to since.
+            (Some((Err(error), _)), true) if error.kind() == ErrorKind::Auth || fresh => Plan::Fetch,
+            (Some((Err(_), at)), true) if now - *at > REST => Plan::FetchUnawaited,
+            _ => Plan::Skip,
+        }
+    }
+
+    pub fn record(&mut self, list: &List, outcome: Result<Listing>, now: Instant) {
+        let is_first = self.health.is_none();
+        let shelf = self.shelf(list);
+        let began = shelf.fetch.take().map(|(began, _)| began);
+        shelf.is_unread = is_first;
+        shelf.failure = outcome.as_ref().err().cloned();
+        let health = outcome.map(|listing| shelf.listing = Some(listing.into()));
+        if list == List::TOOLS {
+            self.health = Some((health, now));
+            self.elapsed = self.elapsed.or(began.map(|began| now - began));
+        }
+    }
+
+    pub fn is_connecting(&self) -> bool {
+        self.state() == "connecting"
+    }
+
+    fn error(&self) -> Option<&Error> {
+        let unusable = self.client.as_ref().and_then(|client| client.as_ref().err());
+        unusable.or_else(|| self.health.as_ref()?.0.as_ref().err()).filter(|_| !self.is_disabled)
+    }
+
+    fn state(&self) -> &'static str {
+        match (self.error(), &self.health) {
+            _ if self.is_disabled => "disabled",
+            (Some(_), _) => "failed",
+            (None, Some(_)) => "ready",
+            (None, None) => "connecting",
+        }
+    }
+
+    pub fn status(&self) -> JsonObject {
+        let client = self.client.as_ref().and_then(|client| client.as_ref().ok());
+        let tools = self.shelves[0].listing.as_ref().filter(|_| self.error().is_none());
+        JsonObject::new()
+            .with("name", &self.name)
+            .with("transport", self.transport)
+            .with("state", self.state())
+            .with("era", client.and_then(Client::era).map(|era| era.as_str()))
+            .with("protocolVersion", client.and_then(Client::protocol_version))
+            .with("tools", tools.map(|listing| listing.own.len()))
+            .with("elapsedMs", self.elapsed.map(|elapsed| elapsed.as_millis()))
+            .with("error", self.error().map(Error::to_json))
+    }
+}

@@ -1,0 +1,108 @@
+//! Finds the server that a call is for, and gives the call that server's own name for things.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::catalogue::{Listing, fits_template};
+use super::{Servers, names};
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::JsonObject;
+use crate::ops::{List, Op, Request};
+use crate::runtime::{Job, after, complete};
+use crate::secrets::printable;
+
+impl Servers {
+    pub(super) fn route(self: &Arc<Self>, job: &Job, mut request: Request) -> Result<JsonObject> {
+        let params = &mut request.params;
+        let chosen = params.get_str("server").map(String::from);
+        params.remove("server");
+        let server = match request.op {
+            Op::CallTool => self.rename(job, List::TOOLS, params)?,
+            Op::GetPrompt => self.rename(job, List::PROMPTS, params)?,
+            Op::ReadResource => chosen.map_or_else(|| self.holder_of(job, params), Ok)?,
+            Op::Complete => {
+                let mut reference = JsonObject::from_text(params.get("ref").unwrap_or_default(), "ref")?;
+                let server = match reference.get("name") {
+                    Some(_) => self.rename(job, List::PROMPTS, &mut reference)?,
+                    None => chosen.map_or_else(|| self.holder_of(job, &reference), Ok)?,
+                };
+                params.set_raw("ref", reference.as_str());
+                server
+            }
+            _ => return Err(Error::new(ErrorKind::Unsupported, "a group cannot do that: use one server's own client")),
+        };
+        let engine = self.client(&server)?.0.engine.clone();
+        let options = &engine.peer.options;
+        let timeout = request.options.timeout.unwrap_or(options.timeout);
+        if request.options.timeout.is_none() {
+            job.reset_timeout(timeout);
+        }
+        complete(engine.run(&job.within(options.max_timeout.max(timeout), "max_timeout"), request))
+    }
+
+    /// Puts the server's own name in place of the catalogue's, and returns the server's.
+    fn rename(self: &Arc<Self>, job: &Job, list: &'static List, named: &mut JsonObject) -> Result<String> {
+        let name = named.get_str("name").unwrap_or_default().into_owned();
+        let unknown = || {
+            let (kind, name) = (list.member.trim_end_matches('s'), printable(&name));
+            Error::config(format!(
+                "the group has no {kind} called \"{name}\". Its list has the names, each as server__{kind}"
+            ))
+        };
+        let prefix = names::prefix_of(&name);
+        let found = self
+            .members
+            .lock()
+            .iter()
+            .enumerate()
+            .find(|(_, member)| Some(&*member.prefix) == prefix)
+            .map(|(index, member)| (index, member.name.clone()));
+        let (index, server) = found.ok_or_else(unknown)?;
+        let look_up = || {
+            self.members.lock()[index].shelf(list).listing.as_ref().and_then(|listing| listing.own.get(&name).cloned())
+        };
+        if look_up().is_none() {
+            // It may be new, or its server late or back again. This call is for that server, so it can wait for it.
+            self.client(&server)?;
+            self.fetch(index, list, true, Duration::ZERO);
+            self.wait_for(job, |members| members[index].shelf(list).fetch.map(|_| after(Duration::MAX)))?;
+        }
+        let failure = || self.members.lock()[index].shelf(list).failure.clone();
+        let own = look_up().ok_or_else(|| failure().unwrap_or_else(unknown))?;
+        named.set_raw("name", &crate::json::quoted(&own));
+        Ok(server)
+    }
+
+    /// URIs keep their spelling, so the server is the one that lists the URI, or else a template for it.
+    fn holder_of(self: &Arc<Self>, job: &Job, params: &JsonObject) -> Result<String> {
+        let uri = params.get_str("uri").unwrap_or_default();
+        let holders = |list: &List| -> Vec<String> {
+            let holds = |listing: &Arc<Listing>| {
+                listing.own.contains_key(&*uri)
+                    || (list == List::TEMPLATES && listing.own.keys().any(|template| fits_template(template, &uri)))
+            };
+            let mut members = self.members.lock();
+            members
+                .iter_mut()
+                .filter_map(|member| {
+                    member.shelf(list).listing.as_ref().is_some_and(holds).then(|| member.name.clone())
+                })
+                .collect()
+        };
+        let mut found = Vec::new();
+        for list in [List::RESOURCES, List::TEMPLATES] {
+            if found.is_empty() && holders(list).is_empty() {
+                self.refresh(job, list, false)?;
+            }
+            found = if found.is_empty() { holders(list) } else { found };
+        }
+        let problem = match &found[..] {
+            [only] => return Ok(only.clone()),
+            [] => "no server of the group lists that resource".into(),
+            several => {
+                format!("more than one server of the group has that resource: {}", printable(&several.join(", ")))
+            }
+        };
+        Err(Error::config(format!("{problem}. Name the server to ask")))
+    }
+}
