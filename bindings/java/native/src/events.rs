@@ -1,0 +1,70 @@
+//! Hands a queue's events and the core's log to Java, in the form that `Event.java` reads.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use mcpdual_core::boundary::{Event, Queue, logs};
+use mcpdual_core::{Error, ErrorKind};
+use parking_lot::Mutex;
+
+const RESULT: i64 = 0;
+const FAILURE: i64 = 1;
+const PROGRESS: i64 = 2;
+const QUESTION: i64 = 3;
+const LOG: i64 = 4;
+
+/// A call's id, or a log record's level, with the kind of event in the low bits.
+fn tag(id: u64, kind: i64) -> i64 {
+    (id as i64) << 3 | kind
+}
+
+pub struct Events {
+    pub queue: Queue,
+    /// Tags and bodies that Java has yet to take. A body starts at the offset beside it.
+    pending: Mutex<VecDeque<(i64, (String, usize))>>,
+}
+
+impl Events {
+    pub fn new() -> Self {
+        Self { queue: Queue::new(|| ()), pending: Mutex::default() }
+    }
+
+    /// Waits up to `limit` for events, and gives `store` up to `room` of them, with their positions.
+    pub fn poll(&self, limit: Duration, room: usize, store: impl Fn(usize, i64, &str) -> bool) -> usize {
+        let mut pending = self.pending.lock();
+        if pending.is_empty() {
+            let mut events = Vec::new();
+            self.queue.wait(limit);
+            self.queue.drain(&mut events);
+            // The log goes first: Java reads no further than the end of its call.
+            pending.extend(logs::take().into_iter().map(|(level, text)| (tag(level as u64, LOG), (text, 0))));
+            pending.extend(events.into_iter().map(|(id, event)| encode(id, event)));
+        }
+        let count = room.min(pending.len());
+        for (index, (event, (text, start))) in pending.drain(..count).enumerate() {
+            if !store(index, event, &text[start..]) && event & 7 != LOG {
+                let id = (event >> 3) as u64;
+                self.queue.cancel(id);
+                store(index, tag(id, FAILURE), &too_large(text.len() - start));
+            }
+        }
+        count
+    }
+}
+
+fn encode(id: u64, event: Event) -> (i64, (String, usize)) {
+    let (kind, body) = match event {
+        Event::Done(Ok(result)) => (RESULT, result.into_parts()),
+        Event::Done(Err(error)) => (FAILURE, error.to_json().into_parts()),
+        Event::Progress(progress) => (PROGRESS, progress.into_parts()),
+        Event::Question(topic, question) => {
+            (QUESTION, (format!(r#"{{"topic":"{}","question":{}}}"#, topic.as_str(), question.as_str()), 0))
+        }
+    };
+    (tag(id, kind), body)
+}
+
+fn too_large(bytes: usize) -> String {
+    let text = format!("the server answered, but the Java heap has no room for its {bytes} bytes. Raise -Xmx");
+    Error::new(ErrorKind::Limit, text).to_json().as_str().to_owned()
+}

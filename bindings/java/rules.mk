@@ -1,0 +1,59 @@
+JAVA_DEV := $(BUILD)/java/dev
+JAVA_RELEASE := $(BUILD)/java/release
+JDK22 := $(BUILD)/jdk22
+JAVA_FILES := $(shell find bindings/java/src examples/java -name '*.java')
+JAVA_PACKAGE = mvn --batch-mode --quiet --file bindings/java/pom.xml -Dcargo.target=$(TARGET) package
+JAVA_FORMAT = java -jar $(JAVA_DEV)/tools/formatter.jar
+# The jar as a user has it, and then what only tests and examples need.
+JAVA_PATH = $(JAVA_DEV)/*:$(JAVA_DEV)/runtime/*:$(JAVA_DEV)/test-jars/*
+
+.PHONY: build-java test-java lint-java format-java dist-java java-library
+build: build-java
+test: test-java
+lint: lint-java
+dist: dist-java
+
+# Maven is slow to start, so it runs only if the library or a source has changed.
+java-library:
+	cargo build --locked --quiet -p mcpdual-jni
+$(TARGET)/debug/libmcpdual_jni.so: java-library ;
+
+build-java: $(JAVA_DEV)/.ready
+$(JAVA_DEV)/.ready: $(TARGET)/debug/libmcpdual_jni.so bindings/java/pom.xml $(shell find bindings/java/src)
+	rm -rf $(@D)
+	$(JAVA_PACKAGE) -Pdev -Doutput=$(@D)
+	touch $@
+
+$(JDK22)/.ready: bindings/java/jdk22.sh
+	sh $< $(@D)
+	touch $@
+
+# $(call junit,JAVA,SELECTION). The JVM prints JNI warnings but does not fail for them, so the output is searched.
+define junit
+MCPDUAL_FIXTURE=$(FIXTURE) MCPDUAL_C_LIBRARY=$(C_LIBRARY) $(1) -Xcheck:jni -XX:TieredStopAtLevel=1 \
+	-cp '$(JAVA_DEV)/test-classes:$(JAVA_PATH)' org.junit.platform.console.ConsoleLauncher execute \
+	--select-package dev.mcpdual.test --fail-if-no-tests --disable-banner --details=summary \
+	--config junit.jupiter.execution.timeout.default=3m $(2) >$(JAVA_DEV)/junit.log 2>&1; \
+	status=$$?; cat $(JAVA_DEV)/junit.log; exit $$status
+! grep -E 'WARNING( in native method|: JNI)|Warning: .*(JNI|handler modified)' $(JAVA_DEV)/junit.log
+endef
+
+test-java: $(JAVA_DEV)/.ready $(JDK22)/.ready fixture c-library
+	$(call junit,java,--exclude-tag jdk22)
+	$(call junit,$(JDK22)/bin/java --enable-native-access=ALL-UNNAMED,--include-tag jdk22)
+
+# Maven has already compiled the binding and its tests with -Xlint:all -Werror.
+lint-java: $(JAVA_DEV)/.ready $(JDK22)/.ready
+	@$(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_FILES) || { echo 'Run make format-java'; exit 1; }
+	javadoc -quiet -Xdoclint:all -Werror --module-path $(JAVA_DEV)/runtime -sourcepath bindings/java/src/main/java \
+		-encoding UTF-8 -d $(BUILD)/java/javadoc dev.mcpdual
+	$(JDK22)/bin/javac -Xlint:all -Werror -cp '$(JAVA_PATH)' -d $(BUILD)/java/examples examples/java/*.java
+
+format-java: $(JAVA_DEV)/.ready
+	@$(JAVA_FORMAT) --replace $(JAVA_FILES)
+
+dist-java:
+	rm -rf $(JAVA_RELEASE) dist/java
+	$(JAVA_PACKAGE) -Dmaven.test.skip -Doutput=$(JAVA_RELEASE)
+	mkdir -p dist/java
+	cp $(JAVA_RELEASE)/*.jar $(JAVA_RELEASE)/runtime/*.jar dist/java

@@ -1,0 +1,104 @@
+package dev.mcpdual;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Runs a request for a caller who holds a future. Its events are handled one at a time, in order.
+ */
+final class AsyncCall<T> extends Mailbox implements Runnable {
+  private final Request request;
+  private final Function<Fields, T> type;
+  private final Outcome future = new Outcome();
+
+  /** Whether a thread is handling events, or is about to. */
+  private boolean scheduled;
+
+  private volatile boolean ended;
+
+  private AsyncCall(Request request, Function<Fields, T> type) {
+    this.request = request;
+    this.type = type;
+  }
+
+  /** An error in making or starting the request fails the future, like any other. */
+  static <T> CompletableFuture<T> start(Supplier<Request> request, Function<Fields, T> type) {
+    try {
+      AsyncCall<T> call = new AsyncCall<>(request.get(), type);
+      Dispatcher.INSTANCE.start(call.request, call);
+      return call.future;
+    } catch (McpException error) {
+      return CompletableFuture.failedFuture(error);
+    }
+  }
+
+  @Override
+  synchronized Runnable post(Event event) {
+    super.post(event);
+    ended |= event.isLast();
+    boolean wasScheduled = scheduled;
+    scheduled = true;
+    return wasScheduled ? null : this;
+  }
+
+  @Override
+  public void run() {
+    for (Event event = next(); event != null; event = next()) {
+      // A call can be closed while a person thinks, so its end must not wait behind a question.
+      boolean standsAside = event.kind() == Event.Kind.QUESTION && standAside();
+      handle(event);
+      if (standsAside) {
+        return;
+      }
+    }
+  }
+
+  private synchronized Event next() {
+    Event event = poll();
+    scheduled = event != null;
+    return event;
+  }
+
+  /** Leaves later events to another thread, unless some are here already. */
+  private synchronized boolean standAside() {
+    scheduled = !isEmpty();
+    return !scheduled;
+  }
+
+  private void handle(Event event) {
+    try {
+      if (event.isLast()) {
+        T result = type.apply(event.outcome());
+        if (!future.complete(result) && result instanceof Subscription unwanted) {
+          unwanted.close();
+        }
+      } else if (!future.isDone() && !(ended && event.kind() == Event.Kind.QUESTION)) {
+        request.react(Dispatcher.INSTANCE.queue, event);
+      }
+    } catch (Throwable thrown) {
+      future.completeExceptionally(thrown);
+    }
+  }
+
+  /** However it is completed early, {@code orTimeout} included, the request is cancelled. */
+  private final class Outcome extends CompletableFuture<T> {
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+      Dispatcher.INSTANCE.cancel(AsyncCall.this);
+      return super.cancel(mayInterruptIfRunning);
+    }
+
+    @Override
+    public boolean complete(T value) {
+      Dispatcher.INSTANCE.cancel(AsyncCall.this);
+      return super.complete(value);
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable error) {
+      Dispatcher.INSTANCE.cancel(AsyncCall.this);
+      return super.completeExceptionally(error);
+    }
+  }
+}

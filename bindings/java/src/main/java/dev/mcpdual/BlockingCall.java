@@ -1,0 +1,90 @@
+package dev.mcpdual;
+
+import java.lang.reflect.Method;
+
+/** Runs a request for a caller who waits. Its handlers run on the caller's thread. */
+final class BlockingCall {
+  private static final int EVENTS_AT_ONCE = 8;
+
+  /** Null before Java 19. */
+  private static final Method IS_VIRTUAL = findIsVirtual();
+
+  private BlockingCall() {}
+
+  /** An interrupt cancels the request, and stays set. */
+  static Fields run(Request request) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new McpException(
+          McpException.Kind.CANCELLED, "the thread is interrupted, so nothing was sent", null);
+    }
+    return onVirtualThread() ? park(request, true) : poll(request, true);
+  }
+
+  static Fields runUninterruptibly(Request request) {
+    return onVirtualThread() ? park(request, false) : poll(request, false);
+  }
+
+  /**
+   * A platform thread waits in the core, on a queue of its own, so that no third thread is woken.
+   */
+  private static Fields poll(Request request, boolean interruptible) {
+    long queue = Native.openQueue();
+    try {
+      request.start(queue, 0);
+      while (true) {
+        for (Event event : Event.poll(queue, EVENTS_AT_ONCE)) {
+          if (event.isLast()) {
+            return event.outcome();
+          } else if (event.kind() == Event.Kind.LOG) {
+            Log.write(event);
+          } else {
+            request.react(queue, event);
+          }
+        }
+        if (interruptible && Thread.currentThread().isInterrupted()) {
+          Native.cancel(queue, 0);
+        }
+      }
+    } finally {
+      Native.release(queue);
+    }
+  }
+
+  /** A virtual thread that waited in native code would hold its carrier, so it parks instead. */
+  private static Fields park(Request request, boolean interruptible) {
+    Mailbox mailbox = new Mailbox();
+    Dispatcher.INSTANCE.start(request, mailbox);
+    try {
+      while (true) {
+        Event event = mailbox.take(interruptible);
+        if (event == null) {
+          // The core's own error says whether a tool may have run, so it is worth the short wait.
+          Dispatcher.INSTANCE.cancel(mailbox);
+          interruptible = false;
+        } else if (event.isLast()) {
+          return event.outcome();
+        } else {
+          request.react(Dispatcher.INSTANCE.queue, event);
+        }
+      }
+    } finally {
+      Dispatcher.INSTANCE.cancel(mailbox);
+    }
+  }
+
+  private static boolean onVirtualThread() {
+    try {
+      return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invoke(Thread.currentThread());
+    } catch (ReflectiveOperationException cause) {
+      throw McpException.internal("cannot tell whether this thread is virtual", cause);
+    }
+  }
+
+  private static Method findIsVirtual() {
+    try {
+      return Thread.class.getMethod("isVirtual");
+    } catch (NoSuchMethodException absent) {
+      return null;
+    }
+  }
+}

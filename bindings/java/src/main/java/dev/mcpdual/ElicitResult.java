@@ -1,0 +1,35 @@
+package dev.mcpdual;
+
+import java.util.Map;
+
+/** The user's answer to an {@link Elicitation}. */
+public final class ElicitResult extends McpValue {
+  private ElicitResult(String action, Object content) {
+    super(new Fields(JsonWriter.bytes(JsonWriter.object("action", action, "content", content))));
+  }
+
+  /**
+   * Submits a form.
+   *
+   * @param values the form's values, in which the schema's defaults fill any gaps
+   * @return the answer
+   */
+  public static ElicitResult accept(Map<String, ?> values) {
+    return new ElicitResult("accept", values);
+  }
+
+  /** {@return a yes to a URL, or to a form with its defaults} */
+  public static ElicitResult accept() {
+    return accept(Map.of());
+  }
+
+  /** {@return a no} */
+  public static ElicitResult decline() {
+    return new ElicitResult("decline", null);
+  }
+
+  /** {@return the answer of a user who dismissed the question} */
+  public static ElicitResult cancel() {
+    return new ElicitResult("cancel", null);
+  }
+}

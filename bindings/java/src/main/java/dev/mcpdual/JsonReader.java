@@ -1,0 +1,126 @@
+package dev.mcpdual;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Reads JSON into unmodifiable maps and lists. It uses Jackson's parser alone, because databind is
+ * slow to start.
+ */
+final class JsonReader {
+  /** The core limits sizes. Buffers are pooled, as virtual threads would never reuse their own. */
+  static final JsonFactory FACTORY =
+      new JsonFactoryBuilder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxStringLength(Integer.MAX_VALUE)
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .build())
+          .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+          .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+          .recyclerPool(JsonRecyclerPools.newBoundedPool(16))
+          .build();
+
+  private static final int DOUBLE_DIGITS = 17;
+
+  private final byte[] source;
+  private final JsonParser parser;
+
+  private JsonReader(byte[] source, JsonParser parser) {
+    this.source = source;
+    this.parser = parser;
+  }
+
+  /** Reads an object from UTF-8. */
+  static Map<String, Object> read(byte[] json) {
+    try (JsonParser parser = FACTORY.createParser(json)) {
+      Map<String, Object> object =
+          parser.nextToken() == JsonToken.START_OBJECT
+              ? new JsonReader(json, parser).object()
+              : null;
+      if (object == null || parser.nextToken() != null) {
+        throw new McpException(McpException.Kind.PROTOCOL, "the JSON is not one object", null);
+      }
+      return object;
+    } catch (StreamConstraintsException | NumberFormatException cause) {
+      throw new McpException(
+          McpException.Kind.LIMIT,
+          "the JSON is nested too deeply or has too long a number. toJson() still gives its text",
+          cause);
+    } catch (IOException cause) {
+      throw new McpException(McpException.Kind.PROTOCOL, "the JSON is invalid", cause);
+    }
+  }
+
+  private Object value(JsonToken token) throws IOException {
+    return switch (token) {
+      case START_OBJECT -> object();
+      case START_ARRAY -> array();
+      case VALUE_STRING -> string();
+      case VALUE_NUMBER_INT -> parser.getNumberValue();
+      case VALUE_NUMBER_FLOAT -> fraction();
+      case VALUE_TRUE -> true;
+      case VALUE_FALSE -> false;
+      default -> null;
+    };
+  }
+
+  private Map<String, Object> object() throws IOException {
+    Map<String, Object> members = new LinkedHashMap<>();
+    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+      members.put(name, value(parser.nextToken()));
+    }
+    return Collections.unmodifiableMap(members);
+  }
+
+  private List<Object> array() throws IOException {
+    List<Object> items = new ArrayList<>();
+    for (JsonToken token = parser.nextToken();
+        token != JsonToken.END_ARRAY;
+        token = parser.nextToken()) {
+      items.add(value(token));
+    }
+    return Collections.unmodifiableList(items);
+  }
+
+  /**
+   * Text without escapes is decoded where it lies. Jackson's buffers would take three times its
+   * size.
+   */
+  private String string() throws IOException {
+    int start = (int) parser.currentTokenLocation().getByteOffset() + 1;
+    for (int end = start; end < source.length && source[end] != '\\'; end++) {
+      if (source[end] == '"') {
+        return new String(source, start, end - start, StandardCharsets.UTF_8);
+      }
+    }
+    return parser.getText();
+  }
+
+  /** A {@code Double}, unless the number has more digits or range than one. */
+  private Number fraction() throws IOException {
+    double near = parser.getDoubleValue();
+    boolean inRange = Double.isFinite(near) && Math.abs(near) >= Double.MIN_NORMAL;
+    if (inRange && parser.getTextLength() <= DOUBLE_DIGITS + 1) {
+      return near;
+    }
+    BigDecimal exact = new BigDecimal(parser.getText());
+    if (exact.signum() == 0 || (inRange && exact.precision() <= DOUBLE_DIGITS)) {
+      return near;
+    }
+    return exact;
+  }
+}

@@ -1,0 +1,151 @@
+package dev.mcpdual;
+
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** How a client starts and ends. It is safe to use from any thread. */
+public abstract sealed class McpLifecycle extends McpSettings implements AutoCloseable
+    permits McpOperations {
+  private final Object lock = new Object();
+  private final Map<String, Object> options;
+  private volatile Map<String, Request.Handler> handlers = Map.of();
+  private volatile Handle handle;
+
+  /** Whether the handle is in use, so that the options can no longer change. */
+  private volatile boolean inUse;
+
+  private boolean closed;
+
+  McpLifecycle(Map<String, Object> target) {
+    options = target;
+  }
+
+  /** Makes the core's side of this, from its options as JSON. */
+  abstract Handle open(byte[] config);
+
+  /**
+   * Reaches the server and detects its era. The first call does this too, if need be. If this
+   * fails, the options may be changed for another try.
+   */
+  public final void start() {
+    Handle starting = handle();
+    try {
+      BlockingCall.run(request(starting, "connect", null, CallOptions.NONE));
+    } catch (McpException failure) {
+      allowChanges(starting);
+      throw failure;
+    }
+  }
+
+  /** {@return a future of {@link #start()}} The options stay fixed even if it fails. */
+  public final CompletableFuture<Void> startAsync() {
+    return AsyncCall.start(
+        () -> request(handle(), "connect", null, CallOptions.NONE), done -> null);
+  }
+
+  /**
+   * Fails the running calls, and waits for the server's process or session to end. Later calls
+   * throw. Closing twice is harmless.
+   */
+  @Override
+  public final void close() {
+    Handle last = markClosed();
+    if (last != null) {
+      last.close();
+    }
+  }
+
+  /** {@return a future of {@link #close()}} Cancelling it does not stop the close. */
+  public final CompletableFuture<Void> closeAsync() {
+    Handle last = markClosed();
+    return last == null ? CompletableFuture.completedFuture(null) : last.closeAsync();
+  }
+
+  private Handle markClosed() {
+    synchronized (lock) {
+      closed = true;
+      inUse = false;
+      return handle;
+    }
+  }
+
+  private void allowChanges(Handle failed) {
+    synchronized (lock) {
+      if (handle == failed && failed.describe().get("era") == null) {
+        inUse = false;
+      }
+    }
+  }
+
+  @Override
+  final void set(String name, Object value) {
+    synchronized (lock) {
+      checkOpen();
+      if (inUse) {
+        throw McpException.config(
+            "the option " + name + " must be set before start() or the first call");
+      }
+      if (handle != null) {
+        handle.release();
+        handle = null;
+      }
+      if (value == null) {
+        options.remove(name);
+      } else {
+        options.put(name, value);
+      }
+    }
+  }
+
+  @Override
+  final void setHandler(String topic, Request.Handler handler) {
+    synchronized (lock) {
+      handlers = CallOptions.with(handlers, topic, handler);
+    }
+  }
+
+  final Object option(String name) {
+    synchronized (lock) {
+      return options.get(name);
+    }
+  }
+
+  /** What the core knows of this client, or null if it has not been made yet. */
+  final Fields description() {
+    Handle current = handle;
+    return current == null ? null : current.describe();
+  }
+
+  final Handle handle() {
+    Handle current = handle;
+    if (current != null && inUse) {
+      return current;
+    }
+    synchronized (lock) {
+      checkOpen();
+      if (handle == null) {
+        handle = newHandle();
+      }
+      inUse = true;
+      return handle;
+    }
+  }
+
+  final Handle newHandle() {
+    synchronized (lock) {
+      checkOpen();
+      return open(JsonWriter.bytes(options));
+    }
+  }
+
+  final Request request(
+      Handle target, String operation, Map<String, ?> params, CallOptions callOptions) {
+    return new Request(target, operation, params, callOptions, handlers);
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new McpException(McpException.Kind.CLOSED, "the client is closed", null);
+    }
+  }
+}

@@ -1,0 +1,297 @@
+package dev.mcpdual;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * The options of a client. Set them before {@code start()} or the first call, which check them.
+ * Null restores a default.
+ *
+ * <p>Options that belong to one transport are ignored on the other.
+ */
+public abstract sealed class McpSettings permits McpLifecycle {
+  McpSettings() {}
+
+  /** Sets an option by the core's name for it. */
+  abstract void set(String name, Object value);
+
+  /** Sets who answers the core's questions on a topic. Null is nobody. */
+  abstract void setHandler(String topic, Request.Handler handler);
+
+  /**
+   * Answers the server's questions for the user. Unlike an option, this may change at any time.
+   *
+   * @param handler asks the user, and may block. If it throws, that call is cancelled and fails
+   *     with the exception.
+   */
+  public final void setElicitationHandler(Function<Elicitation, ElicitResult> handler) {
+    setHandler(Elicitation.TOPIC, handler == null ? null : Elicitation.handler(handler));
+  }
+
+  /**
+   * Authorizes HTTP requests. An {@code Authorization} header, of the client or of one call, takes
+   * its place.
+   *
+   * @param auth how to get tokens
+   */
+  public final void setAuth(Auth auth) {
+    set("auth", auth == null ? null : auth.options);
+    if (auth != null) {
+      auth.handlers.forEach(this::setHandler);
+    }
+  }
+
+  /**
+   * Names this client to servers. The default is mcpdual's own name and version.
+   *
+   * @param name the name of your program
+   * @param version its version
+   */
+  public final void setClientInfo(String name, String version) {
+    set(
+        "clientInfo",
+        name == null && version == null
+            ? null
+            : JsonWriter.object("name", name, "version", version));
+  }
+
+  /**
+   * Pins a protocol version, with no probe and no fallback.
+   *
+   * @param version a date such as {@code 2025-11-25}, or {@code auto}, the default, to detect the
+   *     era
+   */
+  public final void setProtocolVersion(String version) {
+    set("protocolVersion", version);
+  }
+
+  /**
+   * Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on
+   * close.
+   *
+   * <p>Protocol 2026-07-28 removed sessions, so this is ignored on modern servers, and it will go
+   * away with the legacy edge. Servers that need a GET stream, {@code Last-Event-ID} or
+   * server-to-client requests will not work.
+   *
+   * @param on false by default, and then no {@code Mcp-Session-Id} is ever sent
+   */
+  public final void setLegacySessions(boolean on) {
+    set("legacySessions", on);
+  }
+
+  /**
+   * Declares extensions to modern servers, for use with {@code request}.
+   *
+   * @param extensions each one's settings, by its id
+   */
+  public final void setExtensions(Map<String, ?> extensions) {
+    set("extensions", copy(extensions));
+  }
+
+  /**
+   * Sends HTTP headers with every request.
+   *
+   * @param headers values by name
+   */
+  public final void setHeaders(Map<String, String> headers) {
+    set("headers", copy(headers));
+  }
+
+  /**
+   * Chooses an HTTP or HTTPS proxy. The default is what the proxy variables of the environment say.
+   *
+   * @param url its URL, or the empty string for none
+   */
+  public final void setProxy(String url) {
+    set("proxy", url);
+  }
+
+  /**
+   * Trusts certificate authorities beside the platform's. The JVM's trust store is not used.
+   *
+   * @param file a PEM file
+   */
+  public final void setCaFile(Path file) {
+    set("caFile", path(file));
+  }
+
+  /**
+   * Presents a certificate to the server.
+   *
+   * @param file a PEM file with the chain, and with its key unless {@link #setClientKey} names
+   *     another
+   */
+  public final void setClientCertificate(Path file) {
+    set("clientCertificate", path(file));
+  }
+
+  /**
+   * Names the key of the client's certificate.
+   *
+   * @param file a PEM file
+   */
+  public final void setClientKey(Path file) {
+    set("clientKey", path(file));
+  }
+
+  /**
+   * Adds to a stdio server's environment.
+   *
+   * @param variables values by name
+   */
+  public final void setEnv(Map<String, String> variables) {
+    set("env", copy(variables));
+  }
+
+  /**
+   * Gives a stdio server this process's whole environment.
+   *
+   * @param on false by default, which passes only the path, home, locale, proxy, CA and system
+   *     variables
+   */
+  public final void setInheritEnv(boolean on) {
+    set("inheritEnv", on);
+  }
+
+  /**
+   * Chooses where a stdio server starts.
+   *
+   * @param folder its working folder
+   */
+  public final void setCwd(Path folder) {
+    set("cwd", path(folder));
+  }
+
+  /**
+   * Limits starting or reaching the server and detecting its era.
+   *
+   * @param limit 120 s by default
+   */
+  public final void setConnectTimeout(Duration limit) {
+    set("connectTimeout", millis(limit));
+  }
+
+  /**
+   * Limits opening one TCP connection.
+   *
+   * @param limit 10 s by default
+   */
+  public final void setTcpTimeout(Duration limit) {
+    set("tcpTimeout", millis(limit));
+  }
+
+  /**
+   * Limits one call. Progress restarts the time.
+   *
+   * @param limit 5 min by default
+   */
+  public final void setTimeout(Duration limit) {
+    set("timeout", millis(limit));
+  }
+
+  /**
+   * Limits one call however much progress it reports.
+   *
+   * @param limit 1 h by default
+   */
+  public final void setMaxTimeout(Duration limit) {
+    set("maxTimeout", millis(limit));
+  }
+
+  /**
+   * Sets how long a stdio server may leave the probe unanswered before it gets {@code initialize}.
+   *
+   * @param delay 1 s by default
+   */
+  public final void setProbeDelay(Duration delay) {
+    set("probeDelay", millis(delay));
+  }
+
+  /**
+   * Limits one message from the server, after decompression.
+   *
+   * @param limit 128 MiB by default
+   */
+  public final void setMaxMessageBytes(long limit) {
+    set("maxMessageBytes", limit);
+  }
+
+  /**
+   * Limits all pages of one list.
+   *
+   * @param limit 256 MiB by default
+   */
+  public final void setMaxListBytes(long limit) {
+    set("maxListBytes", limit);
+  }
+
+  /**
+   * Limits the pages of one list.
+   *
+   * @param limit 10,000 by default
+   */
+  public final void setMaxPages(int limit) {
+    set("maxPages", limit);
+  }
+
+  /**
+   * Limits the rounds of input in one call.
+   *
+   * @param limit 10 by default
+   */
+  public final void setMaxInputRounds(int limit) {
+    set("maxInputRounds", limit);
+  }
+
+  /**
+   * Limits the redirects in one request.
+   *
+   * @param limit 5 by default
+   */
+  public final void setMaxRedirects(int limit) {
+    set("maxRedirects", limit);
+  }
+
+  /**
+   * Limits the restarts of a stdio server within a minute in which it answers no call.
+   *
+   * @param limit 5 by default
+   */
+  public final void setMaxRestarts(int limit) {
+    set("maxRestarts", limit);
+  }
+
+  /**
+   * Sizes the cache of results that are still fresh by their {@code ttlMs}.
+   *
+   * @param size 16 MiB by default. Zero turns it off.
+   */
+  public final void setCacheBytes(long size) {
+    set("cacheBytes", size);
+  }
+
+  /**
+   * Checks each tool's structured content against its {@code outputSchema}. A mismatch is the error
+   * {@code PROTOCOL}.
+   *
+   * @param on false by default
+   */
+  public final void setValidateOutput(boolean on) {
+    set("validateOutput", on);
+  }
+
+  static Double millis(Duration length) {
+    return length == null ? null : length.getSeconds() * 1e3 + length.getNano() / 1e6;
+  }
+
+  static String path(Path path) {
+    return path == null ? null : path.toString();
+  }
+
+  static Map<String, Object> copy(Map<String, ?> map) {
+    return map == null ? null : new LinkedHashMap<>(map);
+  }
+}

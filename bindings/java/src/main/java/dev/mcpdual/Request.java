@@ -1,0 +1,61 @@
+package dev.mcpdual;
+
+import java.lang.ref.Reference;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.function.Function;
+
+/** An operation that is ready to start, and the user's code for its events. */
+final class Request {
+  /** Answers the core's questions on one topic, with a value to write as JSON. */
+  interface Handler extends Function<Fields, Object> {}
+
+  private final Handle handle;
+  private final String operation;
+  private final Map<String, ?> params;
+  private final CallOptions options;
+  private final Map<String, Handler> handlers;
+
+  /** {@code handlers} are the client's, by topic. {@code params} may be null. */
+  Request(
+      Handle handle,
+      String operation,
+      Map<String, ?> params,
+      CallOptions options,
+      Map<String, Handler> handlers) {
+    this.handle = handle;
+    this.operation = operation;
+    this.params = options.paramsWith(params);
+    this.options = options;
+    this.handlers = options.handlersOver(handlers);
+  }
+
+  void start(long queue, long call) {
+    byte[] name = operation.getBytes(StandardCharsets.UTF_8);
+    byte[] settings = options.encode(handlers.containsKey(Elicitation.TOPIC));
+    byte[] error =
+        Native.start(
+            queue,
+            call,
+            handle.id,
+            name,
+            params == null ? null : JsonWriter.bytes(params),
+            settings);
+    Reference.reachabilityFence(handle);
+    McpException.check(error);
+  }
+
+  /** Runs the user's code for progress or a question. */
+  void react(long queue, Event event) {
+    Fields body = new Fields(event.body());
+    if (event.kind() == Event.Kind.PROGRESS) {
+      options.progress().accept(new Progress(body));
+      return;
+    }
+    Handler handler = handlers.get(body.string("topic"));
+    if (handler == null) {
+      throw McpException.config("the call has no handler for " + body.string("topic"));
+    }
+    Native.answer(queue, event.id(), JsonWriter.bytes(handler.apply(body.fields("question"))));
+  }
+}

@@ -1,0 +1,13 @@
+package dev.mcpdual;
+
+/** A block that names a resource. */
+public final class ResourceLink extends Content {
+  ResourceLink(Fields fields) {
+    super(fields);
+  }
+
+  /** {@return the resource, which can be read} */
+  public Resource resource() {
+    return new Resource(fields);
+  }
+}

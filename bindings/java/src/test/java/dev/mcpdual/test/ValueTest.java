@@ -1,0 +1,175 @@
+package dev.mcpdual.test;
+
+import static dev.mcpdual.test.Support.assertFails;
+import static dev.mcpdual.test.Support.echo;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.mcpdual.CallToolResult;
+import dev.mcpdual.Content;
+import dev.mcpdual.EmbeddedResource;
+import dev.mcpdual.McpClientAdapter;
+import dev.mcpdual.McpException;
+import dev.mcpdual.McpException.Kind;
+import dev.mcpdual.MediaContent;
+import dev.mcpdual.ResourceLink;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class ValueTest {
+  @AutoClose private final Fixture server = Fixture.stdio("modern");
+  @AutoClose private final McpClientAdapter client = server.client();
+
+  record Point(int x, BigDecimal y) {}
+
+  private CallToolResult raw(String json) {
+    return client.callTool("raw", Map.of("json", json));
+  }
+
+  @Test
+  void anyJsonComesBackAsItWasSent() {
+    Random random = new Random(7);
+    for (int round = 0; round < 200; round++) {
+      Map<String, ?> arguments =
+          Map.of("object", Map.of(text(random), value(random, 3)), "string", text(random));
+      assertEquals(arguments, client.callTool("typed", arguments).structuredContent());
+    }
+  }
+
+  private static String text(Random random) {
+    String[] pieces = {"a", " ", "\0", "\"", "\\", "\n", "é", "€", "😀", "\\u0041", "/"};
+    return random
+        .ints(random.nextInt(5), 0, pieces.length)
+        .mapToObj(i -> pieces[i])
+        .collect(Collectors.joining());
+  }
+
+  private static Object value(Random random, int depth) {
+    return switch (random.nextInt(depth > 0 ? 8 : 6)) {
+      case 0 -> random.nextBoolean();
+      case 1 -> random.nextInt();
+      case 2 -> random.nextLong() | 1L << 60;
+      case 3 -> random.nextDouble();
+      case 4 -> new BigInteger(100, random).setBit(99);
+      case 5 -> text(random);
+      case 6 -> Arrays.asList(value(random, depth - 1), null, value(random, depth - 1));
+      default -> Map.of(text(random), value(random, depth - 1));
+    };
+  }
+
+  @Test
+  void emojiAndNulSurviveAndALoneSurrogateIsReplaced() {
+    assertEquals("😀\0é", echo(client, "😀\0é"));
+    assertEquals("a\uFFFDb", echo(client, "a\uD83Db"));
+  }
+
+  @Test
+  void textIsFoundWhateverTheSpacing() {
+    var result =
+        raw("{ \"structuredContent\" :\t[ \"a\" ,\t\"b\", { \"k\"  :  \"c\" , \"é\":\"\" } ] }");
+    assertEquals(List.of("a", "b", Map.of("k", "c", "é", "")), result.structuredContent());
+  }
+
+  @Test
+  void numbersAreNeverRounded() {
+    var result = raw("{\"structuredContent\":[0.1234567890123456789012,1e400,1e-400,0.0,2.5]}");
+    assertEquals(
+        List.of(
+            new BigDecimal("0.1234567890123456789012"),
+            new BigDecimal("1e400"),
+            new BigDecimal("1e-400"),
+            0.0,
+            2.5),
+        result.structuredContent());
+  }
+
+  @Test
+  void ownTypesGoThroughJackson() {
+    record Wrapper(Point object) {}
+    Point point = new Point(1, new BigDecimal("0.10"));
+    var result = client.callTool("typed", Map.of("object", point, "array", new int[] {1}));
+    assertEquals(point, result.structuredContent(Wrapper.class).object());
+    assertFails(Kind.PROTOCOL, () -> result.structuredContent(int[].class));
+    assertNull(client.callTool("echo", Map.of("text", "hi")).structuredContent(Point.class));
+  }
+
+  @Test
+  void whatIsNotJsonIsRefusedBeforeItIsSent() {
+    Map<String, Object> cycle = new HashMap<>();
+    cycle.put("self", cycle);
+    for (Object bad : List.of(Double.NaN, new Object(), cycle)) {
+      assertFails(Kind.CONFIG, () -> client.callTool("typed", Map.of("object", bad)));
+      assertFails(Kind.CONFIG, client.callToolAsync("typed", Map.of("object", bad)));
+    }
+    assertEquals(List.of(), server.sent("tools/call"));
+  }
+
+  @Test
+  void eachKindOfContentHasItsType() {
+    List<Content> blocks = client.callTool("media", Map.of()).content();
+    assertEquals(
+        List.of("image", "audio", "resource_link", "resource", "scent"),
+        blocks.stream().map(Content::type).toList());
+    assertTrue(((MediaContent) blocks.get(0)).bytes().length > 0);
+    assertTrue(((ResourceLink) blocks.get(2)).resource().uri().startsWith("fixture://"));
+    assertTrue(((EmbeddedResource) blocks.get(3)).resource().bytes().length > 0);
+    assertTrue(blocks.get(4).toJson().contains("\"type\":\"scent\""));
+    assertEquals((byte) 255, client.readResource("fixture://blob").contents().get(0).bytes()[255]);
+  }
+
+  @Test
+  void oddResultsAreReadLeniently() {
+    var result =
+        raw("{\"content\":[7,{\"type\":\"text\",\"text\":\"a\"}],\"isError\":\"no\",\"new\":null}");
+    assertEquals("a", result.text());
+    assertFalse(result.isError());
+    assertTrue(result.toMap().containsKey("new"));
+    assertTrue(client.callTool("fail", Map.of()).isError());
+
+    String deep = "[".repeat(5000) + "]".repeat(5000);
+    var nested = raw("{\"structuredContent\":" + deep + "}");
+    assertFails(Kind.LIMIT, nested::structuredContent);
+    assertTrue(nested.toJson().contains(deep));
+  }
+
+  @Test
+  void anErrorHasTheCoresFieldsAndCanBeSerialized() throws Exception {
+    var error =
+        assertFails(
+            Kind.CONNECTION, () -> client.callTool("crash", Map.of("code", 3, "text", "boom")));
+    var bytes = new ByteArrayOutputStream();
+    new ObjectOutputStream(bytes).writeObject(error);
+    var copy =
+        (McpException)
+            new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+    assertEquals(3, copy.exitStatus());
+    assertTrue(copy.stderr().contains("boom"));
+    assertTrue(copy.outcomeUnknown());
+
+    String script =
+        """
+        [{"on": "tools/call", "do": [{"http": {"status": 429, "headers": {"Retry-After": "7"}, "body": ""}}]}]
+        """;
+    try (var busy = Fixture.http("modern", "--script", script);
+        var turnedAway = busy.client()) {
+      var refusal = assertFails(Kind.HTTP, () -> echo(turnedAway, "hi"));
+      assertEquals(429, refusal.status());
+      assertEquals(Duration.ofSeconds(7), refusal.retryAfter());
+    }
+  }
+}
