@@ -459,7 +459,8 @@ void mcpdual_event_free(mcpdual_event *event);
  * Sends the log of the whole process, up to `level`, to `callback`. NULL turns it off, which is the default.
  *
  * Records are delivered while a call waits and as it returns, possibly on several threads at once. A call that is
- * already running may still use the callback that this one replaces. Detection and servers' stderr are at debug level.
+ * already running may still use the callback that this one replaces.
+ * Servers' stderr is at info level, and each step of detection at debug level.
  */
 void mcpdual_set_log(int32_t level, mcpdual_log_fn callback, void *data);
 

@@ -27,7 +27,10 @@ impl Object {
 
     /// Adds the caller's JSON, if there is any. It is checked alone, so that it cannot add members beside its own.
     pub fn value(self, key: &str, json: Input, what: &str) -> Result<Self> {
-        if json.is_null() { Ok(self) } else { Ok(self.raw(key, checked(json, what)?)) }
+        match json.optional(what)? {
+            "" => Ok(self),
+            json => Ok(self.raw(key, one_value(json, what)?)),
+        }
     }
 
     /// Adds the members of the caller's object, if there is one, but for those named in `except`.
@@ -52,7 +55,11 @@ impl Object {
 
 /// The caller's text, if it is one JSON value.
 pub(crate) fn checked<'a>(json: Input<'a>, what: &str) -> Result<&'a str> {
-    let value = serde_json::from_str(json.required(what)?).map(RawValue::get);
+    one_value(json.required(what)?, what)
+}
+
+fn one_value<'a>(json: &'a str, what: &str) -> Result<&'a str> {
+    let value = serde_json::from_str(json).map(RawValue::get);
     value.map_err(|cause| misuse(format!("invalid JSON in {what}: {cause}")))
 }
 

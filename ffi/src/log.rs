@@ -31,7 +31,8 @@ static SINK: AtomicPtr<Sink> = AtomicPtr::new(ptr::null_mut());
 /// Sends the log of the whole process, up to `level`, to `callback`. NULL turns it off, which is the default.
 ///
 /// Records are delivered while a call waits and as it returns, possibly on several threads at once. A call that is
-/// already running may still use the callback that this one replaces. Detection and servers' stderr are at debug level.
+/// already running may still use the callback that this one replaces.
+/// Servers' stderr is at info level, and each step of detection at debug level.
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_set_log(level: i32, callback: LogCallback, data: *mut c_void) {
     let sink = Sink { callback, data, _previous: SINK.load(Ordering::Acquire) };
