@@ -1,12 +1,13 @@
 """An MCP client that reaches any server without being told its protocol era.
 
 Give `Client` or `AsyncClient` a URL or a command. It finds out whether the server is modern (2026-07-28) or needs the
-legacy `initialize` handshake, and returns modern types either way.
+legacy `initialize` handshake, and returns modern types either way. `Group` and `AsyncGroup` offer all the servers of
+a config file as one.
 """
 
 from . import _hooks, _native
 from ._auth import Auth, AuthorizationRequest, LoginResult, LogoutResult, TokenRequest
-from ._blocking import Client, Subscription, probe
+from ._blocking import Client, Group, Subscription, probe
 from ._content import (
     Annotations,
     AudioContent,
@@ -33,6 +34,7 @@ from ._content import (
 )
 from ._errors import McpError
 from ._model import Model
+from ._reports import Failure, GroupStatus, ProbeReport, ServerStatus, VersionSupport
 from ._results import (
     CallToolResult,
     CompleteResult,
@@ -40,25 +42,24 @@ from ._results import (
     DiscoverResult,
     Elicitation,
     ElicitResult,
-    Failure,
     GetPromptResult,
+    InputRequest,
     InputRequired,
     ListPromptsResult,
     ListResourcesResult,
     ListResourceTemplatesResult,
     ListToolsResult,
     Notification,
-    ProbeReport,
     Progress,
     ReadResourceResult,
     ServerCapabilities,
     SubscriptionFilter,
-    VersionSupport,
 )
 
 __all__ = [
     "Annotations",
     "AsyncClient",
+    "AsyncGroup",
     "AsyncSubscription",
     "AudioContent",
     "Auth",
@@ -75,9 +76,12 @@ __all__ = [
     "EmbeddedResource",
     "Failure",
     "GetPromptResult",
+    "Group",
+    "GroupStatus",
     "Icon",
     "ImageContent",
     "Implementation",
+    "InputRequest",
     "InputRequired",
     "ListPromptsResult",
     "ListResourceTemplatesResult",
@@ -101,6 +105,7 @@ __all__ = [
     "ResourceTemplate",
     "ResourceTemplateReference",
     "ServerCapabilities",
+    "ServerStatus",
     "Subscription",
     "SubscriptionFilter",
     "TextContent",
@@ -120,7 +125,7 @@ _hooks.install()
 # Start-up is most of a short script's time, so `typing` and `asyncio` are imported only by those who use them.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._async import AsyncClient, AsyncSubscription, probe_async
+    from ._async import AsyncClient, AsyncGroup, AsyncSubscription, probe_async
 else:
 
     def __getattr__(name: str) -> object:

@@ -7,10 +7,11 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from ._auth import AuthorizationRequest, LoginResult, LogoutResult
-from ._base import Base, ClientBase, completion, listen_filter, round_or
+from ._base import Base, ClientBase, GroupBase, completion, listen_filter, round_or
 from ._errors import McpError
 from ._loop import Call, Dispatcher, dispatcher_of
 from ._native import RawObject
+from ._reports import GroupStatus, ProbeReport
 from ._results import (
     CallToolResult,
     CompleteResult,
@@ -22,10 +23,10 @@ from ._results import (
     ListResourceTemplatesResult,
     ListToolsResult,
     Notification,
-    ProbeReport,
     ReadResourceResult,
     SubscriptionFilter,
 )
+from ._wire import respell
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -44,7 +45,11 @@ class AsyncOperations(Base):
         if dispatcher is None or dispatcher.loop is not loop:
             dispatcher = self._dispatcher = dispatcher_of(loop)
         wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
-        return dispatcher.start(self._handle, operation, params, wire), handlers
+        try:
+            return dispatcher.start(self._handle, operation, params, wire), handlers
+        except McpError as error:
+            respell(error, options or ())
+            raise
 
     async def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
         call, handlers = self._start(operation, params, options)
@@ -196,6 +201,21 @@ class AsyncClient(ClientBase, AsyncOperations):
     async def logout(self) -> LogoutResult:
         """Forgets this server's login, in the store too. Its tokens are not revoked."""
         return LogoutResult._of(await self._run("logout", {}))
+
+
+class AsyncGroup(GroupBase, AsyncOperations):
+    """All the servers of a config file as one catalogue. One that is slow, dead or wants a login never hides the rest.
+
+    Tools and prompts are named `server__name`, and each item's `meta` has its server under `mcpdual/server`.
+    """
+
+    async def status(self, *, after: GroupStatus | None = None, timeout: Seconds | None = None) -> GroupStatus:
+        """How each server is doing. With `after`, it waits for a change from that while any server is connecting."""
+        return GroupStatus._of(await self._run("status", {"after": after and after.revision}, {"timeout": timeout}))
+
+    def client(self, name: str) -> AsyncClient:
+        """One server's own client, as for logging in or listening. It closes with the group."""
+        return self._member(AsyncClient, name)
 
 
 class AsyncSubscription:

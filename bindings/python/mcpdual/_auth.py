@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ._errors import McpError
 from ._model import Model, scalar, strings
-from ._wire import take_handler
+from ._wire import declare_handler
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,17 +17,15 @@ if TYPE_CHECKING:
 class Auth:
     """How to authorize requests to an HTTP server. `mcpdual.options.AuthOptions` has the options.
 
-    Give a `token`, or options for OAuth. With none it is OAuth, and calls fail with `auth` until `begin_login` and
-    `finish_login` have run. A call logs in by itself only with `browser`, `on_authorize` or client credentials.
+    Give a `token`, a `token_callback`, or options for OAuth. With none it is OAuth, and calls fail with `auth` until
+    `begin_login` and `finish_login` have run. A call logs in by itself only with `browser`, `on_authorize` or client
+    credentials.
     """
 
     def __init__(self, **options: Unpack[AuthOptions]) -> None:
         given: Json = dict(options)
-        self._handlers = take_handler(given, "on_authorize", "authorize")
-        if self._handlers:
-            given["on_authorize"] = True
-        if callable(given.get("token")):
-            self._handlers["token"], given["token_callback"] = given.pop("token"), True
+        self._handlers = declare_handler(given, "on_authorize", "authorize")
+        self._handlers |= declare_handler(given, "token_callback", "token")
         if (store := given.get("store")) is not None:
             if not all(callable(getattr(store, name, None)) for name in ("load", "save")):
                 raise McpError("the option store needs the methods load(key) and save(key, value)", "config")

@@ -8,20 +8,21 @@ from ._auth import Auth
 from ._errors import McpError
 from ._native import Handle
 from ._results import InputRequired
-from ._wire import respell, take_handler, to_wire
+from ._wire import declare_handler, respell, take_handler, to_wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any, Literal, TypeVar
 
-    from typing_extensions import Unpack
+    from typing_extensions import Self, Unpack
 
     from ._native import RawObject
     from ._wire import Handlers, Json
-    from .options import ClientOptions, Reference, Target
+    from .options import ClientOptions, ConfigOptions, GroupOptions, Path, Reference, Target
 
     T = TypeVar("T")
+    Member = TypeVar("Member", bound="ClientBase")
 
 
 def overload(function: T) -> T:
@@ -57,7 +58,8 @@ class Base:
 
     def _open(self, make: Callable[[object], Handle], subject: Json, options: Json) -> None:
         handlers = take_handler(options, "on_elicitation", "elicitation")
-        names = list(options)
+        handlers |= declare_handler(options, "on_input", "input")
+        names = ["config_text", *options]
         if (auth := options.get("auth")) is not None:
             if not isinstance(auth, Auth):
                 raise McpError("the option auth must be an mcpdual.Auth", "config")
@@ -103,6 +105,13 @@ class ClientBase(Base):
         """
         self._open(Handle.client, _target(target), dict(options))
 
+    @classmethod
+    def from_config(cls, config: Path | None = None, *, server: str, **options: Unpack[ConfigOptions]) -> Self:
+        """A client for the one server of that name in a config file."""
+        client = cls.__new__(cls)
+        client._open(Handle.client, {"config": config, "server": server}, dict(options))
+        return client
+
     def _described(self, key: str) -> Any:
         return self._handle.describe().get(key)
 
@@ -130,6 +139,29 @@ class ClientBase(Base):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._described('target')} {self.protocol_version or self.era or 'new'}>"
+
+
+class GroupBase(Base):
+    def __init__(self, config: Path | None = None, **options: Unpack[GroupOptions]) -> None:
+        """Reads a config file. Nothing is started or sent until `connect` or the first call.
+
+        `mcpdual.options.GroupOptions` has the options, which include a client's as defaults for every server.
+        """
+        self._open(Handle.group, {"config": config}, dict(options))
+
+    def _member(self, kind: type[Member], name: str) -> Member:
+        client = kind.__new__(kind)
+        client._adopt(self._handle.member(name), self._handlers)
+        return client
+
+    @property
+    def servers(self) -> list[str]:
+        """The servers' names in the file's order, the disabled ones too."""
+        names: list[str] = self._handle.describe().get("servers")
+        return names
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.servers}>"
 
 
 def listen_filter(tools: bool, prompts: bool, resources: bool, uris: object) -> Json:

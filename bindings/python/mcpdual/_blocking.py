@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ._auth import AuthorizationRequest, LoginResult, LogoutResult
-from ._base import Base, ClientBase, completion, listen_filter, round_or
+from ._base import Base, ClientBase, GroupBase, completion, listen_filter, round_or
 from ._errors import McpError
 from ._native import RawObject
+from ._reports import GroupStatus, ProbeReport
 from ._results import (
     CallToolResult,
     CompleteResult,
@@ -17,11 +18,11 @@ from ._results import (
     ListResourceTemplatesResult,
     ListToolsResult,
     Notification,
-    ProbeReport,
     ReadResourceResult,
     SubscriptionFilter,
 )
 from ._topics import TOPICS
+from ._wire import respell
 
 TYPE_CHECKING = False
 if not TYPE_CHECKING:
@@ -53,7 +54,11 @@ class Operations(Base):
 
     def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
         wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
-        return self._handle.run(operation, params, wire, _on_event(handlers) if handlers else None)
+        try:
+            return self._handle.run(operation, params, wire, _on_event(handlers) if handlers else None)
+        except McpError as error:
+            respell(error, options or ())
+            raise
 
     def connect(self) -> None:
         """Connects and detects the era now. Any other call does so when it has to."""
@@ -197,6 +202,21 @@ class Client(ClientBase, Operations):
     def logout(self) -> LogoutResult:
         """Forgets this server's login, in the store too. Its tokens are not revoked."""
         return LogoutResult._of(self._run("logout", {}))
+
+
+class Group(GroupBase, Operations):
+    """All the servers of a config file as one catalogue. One that is slow, dead or wants a login never hides the rest.
+
+    Tools and prompts are named `server__name`, and each item's `meta` has its server under `mcpdual/server`.
+    """
+
+    def status(self, *, after: GroupStatus | None = None, timeout: Seconds | None = None) -> GroupStatus:
+        """How each server is doing. With `after`, it waits for a change from that while any server is connecting."""
+        return GroupStatus._of(self._run("status", {"after": after and after.revision}, {"timeout": timeout}))
+
+    def client(self, name: str) -> Client:
+        """One server's own client, as for logging in or listening. It closes with the group."""
+        return self._member(Client, name)
 
 
 class Subscription:

@@ -181,6 +181,14 @@ class InputRequired(_Result):
         return {"inputRequests": self.input_requests, "requestState": state, "inputResponses": answers}
 
 
+class InputRequest(Model):
+    """A config file's `${input:id}`, which needs a value. `password` says to hide what is typed."""
+
+    id: str = scalar("id", str, "")
+    description: str | None = scalar("description", str)
+    password: bool = scalar("password", bool, False)
+
+
 class SubscriptionFilter(Model):
     """The notifications that a server agreed to send."""
 
@@ -199,33 +207,3 @@ class Notification(Model):
     method: str = scalar("method", str, "")
     params: dict[str, Any] = mapping("params", required=True)
     missed: bool = scalar("missed", bool, False)
-
-
-class VersionSupport(Model):
-    """Whether a server supports one version. The `evidence` is `listed`, `confirmed`, `refused` or `unknown`."""
-
-    version: str = scalar("version", str, "")
-    supported: bool | None = scalar("supported", bool)
-    evidence: str = scalar("evidence", str, "")
-    detail: str = scalar("detail", str, "")
-
-
-class Failure(Model):
-    """An error inside a report, with the `kind` and `message` of an `McpError`."""
-
-    kind: str = scalar("kind", str, "")
-    message: str = scalar("message", str, "")
-
-
-class ProbeReport(Model):
-    """Which protocol versions a server supports, newest first. If the `era` is unknown, `error` says why."""
-
-    era: Literal["modern", "legacy", "unknown"] = scalar("era", str, "unknown")
-    protocol_version: str | None = scalar("protocolVersion", str)
-    supported_versions: list[str] = strings("supportedVersions")
-    versions: list[VersionSupport] = many("versions", VersionSupport._of)
-    session_required: bool | None = scalar("sessionRequired", bool)
-    capabilities: ServerCapabilities | None = one("capabilities", ServerCapabilities._of)
-    server_info: Implementation | None = one("serverInfo", Implementation._of)
-    instructions: str | None = scalar("instructions", str)
-    error: Failure | None = one("error", Failure._of)

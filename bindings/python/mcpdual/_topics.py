@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._auth import AuthorizationRequest, TokenRequest
-from ._results import Elicitation, Progress
+from ._results import Elicitation, InputRequest, Progress
 from ._wire import milliseconds
 
 TYPE_CHECKING = False
@@ -23,6 +23,7 @@ def _token(supplied: object) -> object:
 TOPICS: dict[str, tuple[Callable[[RawObject], tuple[Any, ...]], Callable[[object], object]]] = {
     "progress": (lambda event: (Progress._of(event),), lambda _: None),
     "elicitation": (lambda event: (Elicitation._of(event),), lambda answer: answer),
+    "input": (lambda event: (InputRequest._of(event),), lambda value: {"value": value}),
     "token": (lambda event: (TokenRequest._of(event),), _token),
     "authorize": (
         lambda event: (AuthorizationRequest._of(event),),

@@ -55,3 +55,11 @@ def take_handler(options: Json, name: str, topic: str) -> Handlers:
     if not callable(handler):
         raise McpError(f"the option {name} must be a function", "config")
     return {topic: handler}
+
+
+def declare_handler(options: Json, name: str, topic: str) -> Handlers:
+    """Takes a handler, and leaves in its place the flag that tells the core to ask."""
+    handlers = take_handler(options, name, topic)
+    if handlers:
+        options[name] = True
+    return handlers

@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 from ._auth import Auth, AuthorizationRequest, TokenRequest
 from ._content import Implementation, PromptReference, ResourceTemplateReference
-from ._results import Elicitation, ElicitResult, Progress
+from ._results import Elicitation, ElicitResult, InputRequest, Progress
 
 Path: TypeAlias = str | PathLike[str]
 Target: TypeAlias = str | PathLike[str] | Sequence[Path]
@@ -49,10 +49,11 @@ class LoginStore(Protocol):
 
 
 class AuthOptions(TypedDict, total=False):
-    """What `Auth` takes: `token` alone, or any of the others for OAuth."""
+    """What `Auth` takes: `token` or `token_callback` alone, or any of the others for OAuth."""
 
-    token: str | Callable[[TokenRequest], Token | Awaitable[Token]] | None
-    """A bearer token, or a function that is asked when there is none, it has expired, or the server refused it."""
+    token: str | None
+    token_callback: Callable[[TokenRequest], Token | Awaitable[Token]] | None
+    """Is asked for a bearer token when there is none, it has expired, or the server refused it."""
     browser: bool | None
     """Opens the system's browser when a login is needed."""
     on_authorize: Callable[[AuthorizationRequest], object] | None
@@ -103,6 +104,10 @@ class ClientOptions(TypedDict, total=False):
     """The extensions to declare to modern servers, with their settings."""
     validate_output: bool | None
     """Checks each tool's structured content against its `outputSchema`."""
+    allowed_tools: Sequence[str] | None
+    """The only tools that can be listed or called."""
+    denied_tools: Sequence[str] | None
+    """Tools that cannot be listed or called."""
 
     headers: Mapping[str, str] | None
     auth: Auth | None
@@ -133,6 +138,26 @@ class ClientOptions(TypedDict, total=False):
     max_restarts: int | None
     cache_bytes: int | None
     """The size of the cache of results that are still fresh by their `ttlMs`. Zero turns it off."""
+
+
+class ConfigOptions(ClientOptions, total=False):
+    """How to read a config file. The client's options are defaults, which a server's entry can replace."""
+
+    config_text: str | None
+    """The file's text, in place of its path."""
+    workspace_folder: Path | None
+    """`${workspaceFolder}`, where relative paths start. The default is the project that the file is in."""
+    inputs: Mapping[str, str] | None
+    """The value of each `${input:id}`."""
+
+
+class GroupOptions(ConfigOptions, total=False):
+    """What a group takes."""
+
+    wait: Seconds | None
+    """How long opening or listing waits for a server. One that takes longer joins the catalogue when it answers."""
+    on_input: Callable[[InputRequest], str | Awaitable[str | None] | None] | None
+    """Supplies the inputs that `inputs` lacks, once each. If it gives None, the file's default counts."""
 
 
 class CallOptions(TypedDict, total=False):

@@ -21,6 +21,15 @@ impl Handle {
         Self::open(config, boundary::client)
     }
 
+    #[staticmethod]
+    fn group(config: &Bound<'_, PyAny>) -> PyResult<Self> {
+        Self::open(config, boundary::group)
+    }
+
+    fn member(&self, py: Python<'_>, name: &str) -> PyResult<Self> {
+        py.detach(|| boundary::member(&self.0, name)).map(Self).map_err(|error| hooks::error(py, error))
+    }
+
     fn describe(&self) -> RawObject {
         RawObject(boundary::describe(&self.0))
     }

@@ -10,6 +10,9 @@ use crate::hooks;
 /// Below this, sharing equal strings saves less than making the cache costs.
 const WORTH_CACHING: usize = 512;
 
+/// Above this, the cycle collector would run many times over a value that is still being built and has no cycles.
+const WORTH_PAUSING_COLLECTION: usize = 16 * 1024;
+
 /// A JSON object that is still text.
 #[pyclass(frozen, module = "mcpdual._native")]
 pub struct RawObject(pub JsonObject);
@@ -43,12 +46,37 @@ impl RawObject {
 
 fn parse<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
     let cache_mode = if json.len() < WORTH_CACHING { StringCacheMode::None } else { StringCacheMode::Keys };
+    let paused = (json.len() > WORTH_PAUSING_COLLECTION).then(|| PausedCollector::new(py));
+    let parsed = PythonParse { cache_mode, ..PythonParse::default() }.python_parse(py, json.as_bytes());
+    drop(paused);
     // The core has checked the syntax, so only jiter's limits are left.
-    PythonParse { cache_mode, ..PythonParse::default() }.python_parse(py, json.as_bytes()).map_err(|cause| {
+    parsed.map_err(|cause| {
         let text = format!(
             "the server's JSON is too deeply nested or has too long a number for Python: {}. to_json() gives its text",
             cause.error_type
         );
         hooks::refusal(py, ErrorKind::Limit, text)
     })
+}
+
+/// No other Python code sees the pause, since the GIL is held throughout.
+struct PausedCollector<'py> {
+    was_enabled: bool,
+    _attached: Python<'py>,
+}
+
+impl<'py> PausedCollector<'py> {
+    fn new(py: Python<'py>) -> Self {
+        // SAFETY: the thread is attached.
+        Self { was_enabled: unsafe { pyo3::ffi::PyGC_Disable() } != 0, _attached: py }
+    }
+}
+
+impl Drop for PausedCollector<'_> {
+    fn drop(&mut self) {
+        if self.was_enabled {
+            // SAFETY: the thread is still attached.
+            unsafe { pyo3::ffi::PyGC_Enable() };
+        }
+    }
 }

@@ -1,0 +1,128 @@
+"""Values cross between Python and JSON unchanged, or are refused with their place."""
+
+import copy
+import gc
+import json
+import pickle
+import random
+from pathlib import PurePosixPath
+from types import MappingProxyType
+
+import mcpdual
+import pytest
+from mcpdual import CallToolResult
+from support import FIXTURE, fails
+
+LOOP = []
+LOOP.append(LOOP)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with mcpdual.Client([FIXTURE, "modern"]) as connected:
+        yield connected
+
+
+def there_and_back(client, value):
+    return client.call_tool("typed", {"array": [value]}).structured_content["array"][0]
+
+
+def any_value(chance, depth):
+    def text():
+        return "".join(chance.choices('a"\\\n\0\x7fé\u2028😀', k=chance.randrange(6)))
+
+    makers = [
+        text,
+        lambda: chance.choice([None, True, False]),
+        lambda: chance.choice([1, -1]) * 2 ** chance.randrange(130) + chance.randrange(-1, 2),
+        lambda: chance.random() * 10.0 ** chance.randrange(-300, 300),
+        lambda: [any_value(chance, depth - 1) for _ in range(chance.randrange(4))],
+        lambda: {text(): any_value(chance, depth - 1) for _ in range(chance.randrange(4))},
+    ]
+    return chance.choice(makers if depth else makers[:4])()
+
+
+def test_any_json_value_comes_back_as_it_went(client):
+    chance = random.Random(1)
+    for _ in range(300):
+        value = any_value(chance, 4)
+        assert repr(there_and_back(client, value)) == repr(value)
+
+
+def test_values_that_stand_for_json_are_converted(client):
+    value = (MappingProxyType({1: PurePosixPath("/a")}), mcpdual.TextContent(text="b"))
+    assert there_and_back(client, value) == [{"1": "/a"}, {"type": "text", "text": "b"}]
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [
+        ({"a": b"secret"}, r"array\[0\]\.a is of type bytes"),
+        (float("nan"), "NaN"),
+        ("secret\ud83d", "lone surrogate"),
+        ({("secret",): 1}, "key of type tuple"),
+        (LOOP, "contains itself"),
+        (json.loads("[" * 300 + "]" * 300), "nested more than"),
+    ],
+    ids=["bytes", "nan", "surrogate", "key", "cycle", "depth"],
+)
+def test_what_json_cannot_hold_is_refused_without_being_quoted(client, value, problem):
+    with fails("config", problem) as raised:
+        there_and_back(client, value)
+    assert "secret" not in str(raised.value)
+
+
+def test_each_kind_of_block_has_its_type(client):
+    image, audio, link, embedded, unknown = blocks = client.call_tool("media").content
+    kinds = ["ImageContent", "AudioContent", "ResourceLink", "EmbeddedResource", "UnknownContent"]
+    assert [type(block).__name__ for block in blocks] == kinds
+    assert image.to_bytes() and audio.mime_type.startswith("audio/") and link.uri and embedded.resource.uri
+    assert unknown.type == unknown.to_dict()["type"] == "scent"
+
+
+def test_fields_of_the_wrong_type_are_absent_and_unknown_ones_are_kept(client):
+    sent = {"content": [7, {"type": "text", "text": 1, "annotations": []}], "isError": "no", "later": {"a": 1}}
+    result = client.call_tool("raw", {"json": json.dumps(sent)})
+    [block] = result.content
+    assert (block.text, block.annotations, result.is_error, result.structured_content) == ("", None, False, None)
+    assert result.to_dict() == sent | {"resultType": "complete"}
+
+
+def test_one_item_that_python_cannot_hold_does_not_hide_the_rest():
+    deep = "[" * 500 + "]" * 500
+    listed = mcpdual.ListToolsResult.from_json(f'{{"tools":[{{"name":"a","inputSchema":{deep}}},{{"name":"b"}}]}}')
+    assert [tool.name for tool in listed.tools] == ["a", "b"]
+    with fails("limit", "to_json"):
+        listed.tools[0].to_dict()
+    assert deep in listed.to_json() and "name='a'" in repr(listed)
+
+
+def test_bad_base64_is_a_protocol_error():
+    with fails("protocol", "base64"):
+        mcpdual.ImageContent(data="not base64!").to_bytes()
+
+
+def test_results_print_compare_copy_and_pickle(client):
+    result = client.call_tool("echo", {"text": "hi"})
+    assert "content=[TextContent(text='hi')], is_error=False)" in repr(result)
+    assert len(repr(client.call_tool("big", {"bytes": 1_000_000}))) < 3000
+    for model in result, result.content[0]:
+        assert model == pickle.loads(pickle.dumps(model)) == copy.deepcopy(model) == model.from_dict(model.to_dict())
+    assert result != client.call_tool("echo", {"text": "ho"})
+    result.content[0].to_dict()["text"] = "changed"
+    assert result.text == "hi"
+    with pytest.raises(AttributeError):
+        result.is_error = True
+    with pytest.raises(TypeError, match="isError"):
+        CallToolResult(isError=True)
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_reading_a_large_result_leaves_the_collector_as_it_was(is_enabled):
+    rows = [{"id": [n]} for n in range(5000)]
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        assert CallToolResult(structured_content=rows).structured_content == rows
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()
