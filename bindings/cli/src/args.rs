@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::commands::Login;
 use crate::failure::EXIT_CODES;
 use crate::server::{CallFlags, ConnectionFlags};
 
@@ -15,7 +16,7 @@ Examples:
   mcpdual tools -- npx -y some-server";
 
 const ARGUMENTS: &str = "\
-Arguments:
+Each ARGUMENT is one of:
   NAME=VALUE    typed by the tool's schema. Repeat it for a list; OUTER.INNER=VALUE fills an object.
   NAME:=JSON    sent as it is
   '{...}'       a JSON object of arguments; @FILE reads it from a file, and - from stdin";
@@ -67,6 +68,12 @@ pub enum Command {
     /// Send an extension's request, and print the result
     #[command(override_usage = synopsis("request", " METHOD [PARAMETER]..."))]
     Request(Request),
+    /// Log in to a server. Later commands use the login
+    #[command(override_usage = "mcpdual login [OPTIONS] SERVER")]
+    Login(Login),
+    /// Forget a server's login
+    #[command(override_usage = "mcpdual logout [OPTIONS] SERVER")]
+    Logout(Place),
     /// Print a script that completes subcommands and flags in a shell
     Completions {
         /// The shell

@@ -94,12 +94,18 @@ impl From<io::Error> for Failure {
     }
 }
 
+fn wants_a_person(error: &Error) -> bool {
+    let data = error.data().and_then(|data| data.parse::<serde_json::Value>().ok());
+    data.is_some_and(|data| data["requiredCapabilities"]["elicitation"].is_object()) && !terminal::ask::has_person()
+}
+
 /// The core's advice names its options. This names the flags.
 fn flag_hint(error: &Error) -> Option<String> {
     let hint = match error.kind() {
         ErrorKind::Timeout => "--connect-timeout and --timeout set the limits, and -v shows each step",
         ErrorKind::LegacySessionRequired => "leave out --no-legacy-sessions",
         ErrorKind::Version => "`mcpdual probe` lists the versions that a server supports",
+        ErrorKind::Unsupported if wants_a_person(error) => "run the command at a terminal, where it can ask you",
         _ => return None,
     };
     Some(hint.into())

@@ -1,6 +1,7 @@
 //! The subcommands.
 
 mod listen;
+mod login;
 mod probe;
 mod prompts;
 mod resources;
@@ -10,6 +11,7 @@ use clap::CommandFactory;
 use mcpdual_core::{Error, ErrorKind, JsonObject};
 use serde_json::value::RawValue;
 
+pub use self::login::Login;
 use crate::args::{Cli, Command, Listing, Request};
 use crate::failure::{Failure, Outcome, usage};
 use crate::input::arguments::Arguments;
@@ -31,6 +33,8 @@ pub fn run(command: Command, out: &mut Output) -> Outcome {
         Command::Complete(args) => prompts::complete(args, out),
         Command::Listen(args) => listen::run(args, out),
         Command::Request(args) => request(args, out),
+        Command::Login(args) => login::login(args, out),
+        Command::Logout(args) => login::logout(args, out),
         Command::Completions { shell } => {
             // clap_complete panics if it cannot write, as on a closed pipe.
             let mut script = Vec::new();

@@ -43,7 +43,7 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
 
 pub fn get(args: Fetch, out: &mut Output) -> Outcome {
     let (server, mut operands) = Server::open(args.request)?;
-    let name = operands.required("the prompt's name")?;
+    let name = operands.name("the prompt's name")?;
     let arguments = Arguments::parse(&operands.rest())?.into_strings()?;
     let result = server.prepare(server.client.get_prompt(&name, &arguments)).on_progress(status::progress).wait();
     status::clear();

@@ -1,6 +1,5 @@
 //! `resources` and `read`.
 
-use std::fs;
 use std::path::Path;
 
 use mcpdual_core::{JsonObject, ListResourceTemplatesResult, ListResourcesResult, ReadResourceResult, Result};
@@ -116,8 +115,5 @@ fn write_exactly(result: &ReadResourceResult, path: &Path, out: &mut Output) -> 
         let count = result.contents.len();
         return Err(usage(format!("--output takes one part, and the resource has {count}. Leave it out")).into());
     };
-    if path == Path::new("-") {
-        return out.exact(&part.bytes()?);
-    }
-    fs::write(path, part.bytes()?).map_err(|cause| usage(format!("cannot write {}: {cause}", path.display())).into())
+    out.exact(&part.bytes()?, path)
 }

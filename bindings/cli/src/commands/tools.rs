@@ -14,6 +14,8 @@ use crate::terminal::{self, status};
 
 /// How many levels of an argument's own members are shown.
 const DEEPEST_SHOWN: usize = 2;
+/// Beyond this many rows, members are left out: a schema that refers to itself has no end of them.
+const MOST_NESTED_ROWS: usize = 100;
 
 pub fn list(args: Listing, out: &mut Output) -> Outcome {
     let page = args.single_page();
@@ -44,7 +46,7 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
 
 pub fn call(args: Fetch, out: &mut Output) -> Outcome {
     let (server, mut operands) = Server::open(args.request)?;
-    let name = operands.required("the tool's name")?;
+    let name = operands.name("the tool's name")?;
     let arguments = Arguments::parse(&operands.rest())?;
     let mut listed = if arguments.need_a_schema() { list_for_schemas(&server)? } else { None };
     let tool = listed.as_ref().and_then(|listed| find(listed, &name));
@@ -141,7 +143,7 @@ fn rows(schema: &Schema, path: &str, depth: usize) -> Vec<[String; 3]> {
         };
         let about = property.schema.text("description").unwrap_or_default();
         all.push([name.clone(), format!("{}{note}", property.schema.summary()), about]);
-        if depth > 0 {
+        if depth > 0 && all.len() < MOST_NESTED_ROWS {
             all.extend(rows(&property.schema, &format!("{name}."), depth - 1));
         }
     }

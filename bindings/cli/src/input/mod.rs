@@ -5,17 +5,22 @@ pub mod schema;
 pub mod suggest;
 pub mod values;
 
-use std::{fs, io};
+use std::fs::File;
+use std::io;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use mcpdual_core::{JsonObject, Result};
 
 use crate::failure::usage;
 
-/// The text of a file, or with `-` of stdin.
+/// The text of a file, or with `-` of stdin. It is UTF-8, or UTF-16 with a BOM as PowerShell writes it.
 pub fn read(path: &str) -> Result<String> {
-    let text = if path == "-" { io::read_to_string(io::stdin()) } else { fs::read_to_string(path) };
-    let text = text.map_err(|cause| usage(format!("cannot read {}: {cause}", name_of(path))))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    let decode = |source: &mut dyn io::Read| {
+        io::read_to_string(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+    };
+    let text =
+        if path == "-" { decode(&mut io::stdin()) } else { File::open(path).and_then(|mut file| decode(&mut file)) };
+    text.map_err(|cause| usage(format!("cannot read {}: {cause}", name_of(path))))
 }
 
 /// A JSON object that is written out, or is in `@FILE`, or with `-` on stdin.

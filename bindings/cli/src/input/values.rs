@@ -74,7 +74,7 @@ fn json_type(text: &str) -> Option<&'static str> {
     }
 }
 
-fn is_integer(number: &str) -> bool {
+pub fn is_integer(number: &str) -> bool {
     !number.contains(['.', 'e', 'E'])
 }
 

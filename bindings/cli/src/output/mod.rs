@@ -4,7 +4,9 @@ pub mod content;
 pub mod json;
 pub mod layout;
 
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::path::Path;
 
 use anstyle::Style;
 use mcpdual_core::printable;
@@ -51,14 +53,19 @@ impl Output {
         Ok(writeln!(self.writer)?)
     }
 
-    /// The one way round the escaping, for a pipe or a file.
-    pub fn exact(&mut self, bytes: &[u8]) -> Outcome {
-        if self.is_terminal {
+    /// The one way round the escaping: to a file, or with `-` to stdout, unless that is a terminal.
+    pub fn exact(&mut self, bytes: &[u8], path: &Path) -> Outcome {
+        let unwritable = |cause| usage(format!("cannot write {}: {cause}", path.display()));
+        let file = (path != Path::new("-")).then(|| File::create(path)).transpose().map_err(unwritable)?;
+        if file.as_ref().map_or(self.is_terminal, File::is_terminal) {
             return Err(
                 usage("a server's exact bytes are not written to a terminal. Name a file, or use a pipe").into()
             );
         }
-        Ok(self.writer.write_all(bytes)?)
+        match file {
+            Some(mut file) => Ok(file.write_all(bytes).map_err(unwritable)?),
+            None => Ok(self.writer.write_all(bytes)?),
+        }
     }
 
     /// The width at which to wrap, on a terminal.

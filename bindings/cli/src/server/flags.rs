@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use mcpdual_core::{JsonObject, Options, Result};
+use mcpdual_core::{Auth, JsonObject, Options, Result};
 use serde_json::{Value, json};
 
+use super::logins;
 use crate::failure::usage;
 use crate::input;
 
@@ -116,6 +117,10 @@ impl ConnectionFlags {
         // Someone who allows two seconds does not expect to wait two minutes for a connection.
         if let Some(limit) = self.connect_timeout.or(self.timeout) {
             options = options.connect_timeout(limit);
+        }
+        // With no browser and no handler, a stored login is used and refreshed, and a new one is never begun.
+        if let Ok(file) = logins::file() {
+            options = options.auth(Auth::oauth().file(file));
         }
         if let Some(name) = &self.legacy_session_env {
             options = options.legacy_session_id(secret(name, "--legacy-session-env")?);

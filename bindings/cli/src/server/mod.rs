@@ -1,15 +1,16 @@
 //! The server that a command line names, and a client for it.
 
 mod flags;
+pub mod logins;
 
 use std::collections::VecDeque;
 
 use mcpdual_core::{Call, Client, JsonObject, Options, Result, Target};
 
-pub use self::flags::{CallFlags, ConnectionFlags};
+pub use self::flags::{CallFlags, ConnectionFlags, secret};
 use crate::args::{Place, Request};
 use crate::failure::usage;
-use crate::terminal::signals;
+use crate::terminal::{ask, elicit, signals};
 
 /// The words of a command line that follow the server.
 pub struct Operands(VecDeque<String>);
@@ -17,6 +18,14 @@ pub struct Operands(VecDeque<String>);
 impl Operands {
     pub fn required(&mut self, what: &str) -> Result<String> {
         self.optional().ok_or_else(|| usage(format!("{what} is missing. --help shows the usage")))
+    }
+
+    /// Like [`required`](Self::required), for a word that is never a URL.
+    pub fn name(&mut self, what: &str) -> Result<String> {
+        match self.required(what)? {
+            word if is_url(&word) => Err(usage(format!("{what} looks like a URL. Name a URL or a program, not both"))),
+            word => Ok(word),
+        }
     }
 
     pub fn optional(&mut self) -> Option<String> {
@@ -46,7 +55,12 @@ impl Place {
         } else {
             Target::from(self.program)
         };
-        Ok((target, self.flags.options()?, operands))
+        let mut options = self.flags.options()?;
+        if ask::has_person() {
+            let label = target.to_string();
+            options = options.on_elicitation(move |question| elicit::answer(&label, &question));
+        }
+        Ok((target, options, operands))
     }
 }
 

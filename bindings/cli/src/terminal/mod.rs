@@ -1,5 +1,7 @@
 //! The person at the terminal. Messages, questions and progress go to stderr, which leaves stdout to the result.
 
+pub mod ask;
+pub mod elicit;
 pub mod log;
 pub mod signals;
 pub mod status;

@@ -1,0 +1,11 @@
+//! The real binary, against the fixture servers.
+#![cfg(unix)]
+
+mod arguments;
+mod failures;
+mod flags;
+mod login;
+mod output;
+mod subcommands;
+mod support;
+mod terminal;
