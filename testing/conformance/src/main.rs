@@ -3,12 +3,15 @@
 //! It only chooses which calls to make. It never tells the library the protocol version, so every scenario also tests
 //! detection.
 
+mod login;
+
 use std::env;
 use std::error::Error;
 use std::process::ExitCode;
 
 use mcpdual_core::{Client, ElicitResult, Options, Tool};
 use serde_json::{Map, Value, json};
+use tempfile::NamedTempFile;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -27,7 +30,9 @@ fn run() -> Outcome {
     let scenario = env::var("MCP_CONFORMANCE_SCENARIO").unwrap_or_default();
     let context = env::var("MCP_CONFORMANCE_CONTEXT").map_or(Ok(Value::Null), |text| serde_json::from_str(&text))?;
 
-    let options = Options::new().legacy_sessions(true).on_elicitation(|_| ElicitResult::Accept(json!({})));
+    let mut key_file = NamedTempFile::new()?;
+    let auth = login::auth_for(&scenario, &context, &mut key_file)?;
+    let options = Options::new().auth(auth).legacy_sessions(true).on_elicitation(|_| ElicitResult::Accept(json!({})));
     let client = Client::new(url, options)?;
     match scenario.as_str() {
         "http-custom-headers" => make_given_calls(&client, &context)?,
