@@ -40,9 +40,11 @@ pub(super) fn for_reply(era: Era, reply: &Reply, has_effects: bool) -> Remedy {
     }
 }
 
-/// Whether a refusal proves that the request did not run. An error with the request's own id may be its outcome.
+/// Whether a refusal proves that the request did not run. An error with the request's own id may be its outcome, and
+/// so may any code under a 2xx: a tool that calls another server passes that one's errors on.
 fn came_before_dispatch(reply: &Reply) -> bool {
-    matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH)) || !reply.has_own_id()
+    let is_a_check = matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH));
+    !matches!(reply.status(), Some(200..300)) && (is_a_check || !reply.has_own_id())
 }
 
 /// Whether a reply that is no result leaves it open if the request ran.

@@ -84,7 +84,7 @@ impl Connection {
         let is_lost = matches!(diagnosis, Diagnosis::Lost);
         // A new handshake would throw away a session's state, so it needs a sign that the old one no longer holds.
         let old_one_holds = match diagnosis {
-            Diagnosis::Unrelated if reply.code() == Some(code::UNSUPPORTED_VERSION) => !failed.channel.is_http(),
+            Diagnosis::Unrelated if reply.code() == Some(code::UNSUPPORTED_VERSION) => reply.accepted(),
             Diagnosis::Unrelated => reply.has_own_id() || failed.dialect.session.is_some(),
             _ => true,
         };

@@ -1,4 +1,18 @@
 //! Tests of the public API against the fixture servers. They are one program, so that they link once.
 
+mod data;
+mod detection_http;
+mod detection_stdio;
+mod era_cache;
+mod freshness;
+mod legacy_edge;
+mod listen;
+mod lists;
 mod main_job;
+mod mirroring;
+mod probe;
+mod recovery;
+mod requests;
+mod rounds;
+mod sessions;
 mod support;
