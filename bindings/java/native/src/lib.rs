@@ -47,6 +47,22 @@ extern "system" fn Java_dev_mcpdual_Native_openClient(env: Env, _: jclass, id: j
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_dev_mcpdual_Native_openGroup(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
+    reporting(env, |env| boundary::group(&env.text(&config)).map(|group| HANDLES.insert(id, group)))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_mcpdual_Native_openMember(
+    env: Env,
+    _: jclass,
+    id: jlong,
+    group: jlong,
+    name: Bytes,
+) -> Bytes {
+    reporting(env, |env| boundary::member(&handle(group)?, &env.text(&name)).map(|client| HANDLES.insert(id, client)))
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_dev_mcpdual_Native_describe(env: Env, _: jclass, id: jlong) -> Bytes {
     guarded(|| Ok(boundary::describe(&handle(id)?))).map_or(Bytes::NULL, |state| env.into_bytes(state.as_str()))
 }

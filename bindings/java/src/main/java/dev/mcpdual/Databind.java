@@ -1,6 +1,9 @@
 package dev.mcpdual;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -21,8 +24,17 @@ final class Databind {
 
   /** Reads one member of an object, straight from its text. */
   static <T> T read(byte[] json, String member, Class<T> type) {
-    try {
-      return MAPPER.readerFor(type).at("/" + member).readValue(json);
+    try (JsonParser parser = MAPPER.createParser(json)) {
+      parser.nextToken();
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        if (parser.nextToken() != JsonToken.VALUE_NULL && name.equals(member)) {
+          return MAPPER.readValue(parser, type);
+        }
+        parser.skipChildren();
+      }
+      return null;
+    } catch (StreamConstraintsException cause) {
+      throw JsonReader.beyondLimits(cause);
     } catch (IOException cause) {
       throw new McpException(
           McpException.Kind.PROTOCOL,

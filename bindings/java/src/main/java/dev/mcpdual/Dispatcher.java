@@ -53,10 +53,10 @@ final class Dispatcher {
   void start(Request request, Mailbox mailbox) {
     calls.put(mailbox.id, mailbox);
     try {
-      request.start(queue, mailbox.id);
+      // First, so that no tool runs if nobody could take its result.
       ensureThreads();
+      request.start(queue, mailbox.id);
     } catch (RuntimeException | Error failure) {
-      cancel(mailbox);
       calls.remove(mailbox.id);
       throw failure;
     }
@@ -82,6 +82,8 @@ final class Dispatcher {
         threads.execute(this::watch);
         watched = true;
       }
+    } catch (OutOfMemoryError cause) {
+      throw McpException.noThread(cause);
     } finally {
       lock.unlock();
     }
@@ -171,12 +173,7 @@ final class Dispatcher {
           continue;
         }
         if (!polling && (!calls.isEmpty() || !tasks.isEmpty())) {
-          // Doubling gets past a thousand blocked callbacks in ten steps.
-          for (int wanted = Math.min(Math.max(workers, 1), tasks.size() + 1);
-              wanted > 0;
-              wanted--) {
-            addWorker();
-          }
+          relieveWorkers();
         } else {
           watchdogSleeps = true;
           busy.awaitNanos(IDLE_NANOS);
@@ -188,6 +185,17 @@ final class Dispatcher {
     } finally {
       watched = false;
       lock.unlock();
+    }
+  }
+
+  /** Doubling gets past a thousand blocked callbacks in ten steps. */
+  private void relieveWorkers() throws InterruptedException {
+    try {
+      for (int wanted = Math.min(Math.max(workers, 1), tasks.size() + 1); wanted > 0; wanted--) {
+        addWorker();
+      }
+    } catch (OutOfMemoryError noThread) {
+      busy.awaitNanos(IDLE_NANOS);
     }
   }
 

@@ -45,11 +45,9 @@ final class Fields {
     return all().get(name);
   }
 
-  /** Converts a member that is there to the user's own type. */
+  /** Converts a member to the user's own type, or gives null if it is absent. */
   <T> T convert(String name, Class<T> type) {
-    return get(name) == null
-        ? null
-        : Databind.read(json == null ? JsonWriter.bytes(parsed) : json, name, type);
+    return Databind.read(json == null ? JsonWriter.bytes(parsed) : json, name, type);
   }
 
   String optionalString(String name) {

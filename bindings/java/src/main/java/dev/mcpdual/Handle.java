@@ -5,9 +5,9 @@ import java.lang.ref.Reference;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** A client in the core. If it becomes unreachable, it closes in the background. */
+/** A client or a group in the core. If it becomes unreachable, it closes in the background. */
 final class Handle implements AutoCloseable {
-  static final Cleaner CLEANER = Cleaner.create();
+  private static Cleaner cleaner;
 
   /** One of the ways in which {@link Native} makes a handle. */
   interface Opener {
@@ -21,10 +21,29 @@ final class Handle implements AutoCloseable {
   Handle(Opener opener) {
     Library.load();
     Log.capture();
+    Cleaner watcher = cleaner();
     long newId = Native.newId();
     McpException.check(opener.open(newId));
     id = newId;
-    release = CLEANER.register(this, () -> Native.release(newId));
+    release = watcher.register(this, () -> Native.release(newId));
+  }
+
+  /** Not made with the class, which a lack of threads would then spoil for good. */
+  static synchronized Cleaner cleaner() {
+    if (cleaner == null) {
+      try {
+        cleaner = Cleaner.create();
+      } catch (OutOfMemoryError cause) {
+        throw McpException.noThread(cause);
+      }
+    }
+    return cleaner;
+  }
+
+  Handle member(byte[] name) {
+    Handle member = new Handle(newId -> Native.openMember(newId, id, name));
+    Reference.reachabilityFence(this);
+    return member;
   }
 
   Fields describe() {

@@ -56,13 +56,17 @@ final class JsonReader {
       }
       return object;
     } catch (StreamConstraintsException | NumberFormatException cause) {
-      throw new McpException(
-          McpException.Kind.LIMIT,
-          "the JSON is nested too deeply or has too long a number. toJson() still gives its text",
-          cause);
+      throw beyondLimits(cause);
     } catch (IOException cause) {
       throw new McpException(McpException.Kind.PROTOCOL, "the JSON is invalid", cause);
     }
+  }
+
+  static McpException beyondLimits(Exception cause) {
+    return new McpException(
+        McpException.Kind.LIMIT,
+        "the JSON is nested too deeply or has too long a number. toJson() still gives its text",
+        cause);
   }
 
   private Object value(JsonToken token) throws IOException {

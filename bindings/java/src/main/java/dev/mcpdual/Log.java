@@ -8,9 +8,9 @@ import java.nio.charset.StandardCharsets;
 final class Log {
   private static final Logger LOGGER = System.getLogger("dev.mcpdual");
 
-  /** By the core's number for each. */
+  /** By the core's number for each. Not INFO, which a JVM prints unless it is told not to. */
   private static final Level[] LEVELS = {
-    Level.OFF, Level.ERROR, Level.WARNING, Level.INFO, Level.DEBUG
+    Level.OFF, Level.ERROR, Level.WARNING, Level.DEBUG, Level.DEBUG
   };
 
   private Log() {}

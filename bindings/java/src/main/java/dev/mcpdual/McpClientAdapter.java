@@ -36,6 +36,21 @@ public final class McpClientAdapter extends McpOperations {
     super(stdio(List.copyOf(command)));
   }
 
+  /**
+   * A client of one server in a config file. The options in its entry override those set here.
+   *
+   * @param config the config
+   * @param server the server's name in it
+   */
+  public McpClientAdapter(McpConfig config, String server) {
+    super(config.forServer(server));
+  }
+
+  McpClientAdapter(Map<String, Object> options, Handle member, McpGroup group) {
+    super(options);
+    adopt(member, group);
+  }
+
   private static Map<String, Object> stdio(List<String> command) {
     if (command.isEmpty()) {
       throw McpException.config("the server's command is empty");
@@ -331,8 +346,7 @@ public final class McpClientAdapter extends McpOperations {
   /** Names the server without its secrets. */
   @Override
   public String toString() {
-    Fields known = description();
-    return "McpClientAdapter[" + (known == null ? "not started" : known.string("target")) + "]";
+    return "McpClientAdapter[" + target() + "]";
   }
 
   private Subscription subscription(Fields result) {

@@ -80,6 +80,10 @@ public final class McpException extends RuntimeException {
     return new McpException(Kind.INTERNAL, message, cause);
   }
 
+  static McpException noThread(OutOfMemoryError cause) {
+    return internal("cannot start a thread. Raise the process's limit on threads or memory", cause);
+  }
+
   private Fields fields() {
     return new Fields(json);
   }

@@ -1,9 +1,10 @@
 package dev.mcpdual;
 
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** How a client starts and ends. It is safe to use from any thread. */
+/** How a client or a group starts and ends. It is safe to use from any thread. */
 public abstract sealed class McpLifecycle extends McpSettings implements AutoCloseable
     permits McpOperations {
   private final Object lock = new Object();
@@ -14,6 +15,9 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   /** Whether the handle is in use, so that the options can no longer change. */
   private volatile boolean inUse;
 
+  /** Whether a group made the handle, so that no change of options could replace it. */
+  private boolean adopted;
+
   private boolean closed;
 
   McpLifecycle(Map<String, Object> target) {
@@ -23,9 +27,18 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   /** Makes the core's side of this, from its options as JSON. */
   abstract Handle open(byte[] config);
 
+  final void adopt(Handle member, McpLifecycle group) {
+    synchronized (lock) {
+      handle = member;
+      handlers = group.handlers;
+      adopted = true;
+      inUse = true;
+    }
+  }
+
   /**
-   * Reaches the server and detects its era. The first call does this too, if need be. If this
-   * fails, the options may be changed for another try.
+   * Reaches the server and detects its era, or does so for all of a group's. The first call does
+   * this too, if need be. If this fails, the options may be changed for another try.
    */
   public final void start() {
     Handle starting = handle();
@@ -71,7 +84,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
 
   private void allowChanges(Handle failed) {
     synchronized (lock) {
-      if (handle == failed && failed.describe().get("era") == null) {
+      if (handle == failed && !adopted && failed.describe().get("era") == null) {
         inUse = false;
       }
     }
@@ -108,6 +121,17 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     synchronized (lock) {
       return options.get(name);
     }
+  }
+
+  final Map<String, Object> copyOfOptions() {
+    synchronized (lock) {
+      return new HashMap<>(options);
+    }
+  }
+
+  final String target() {
+    Fields known = description();
+    return known == null ? "not started" : known.string("target");
   }
 
   /** What the core knows of this client, or null if it has not been made yet. */

@@ -6,13 +6,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /**
- * What a server offers, and how to use it.
+ * What a server or a group of them offers, and how to use it.
  *
  * <p>Each operation blocks, and has a twin that returns a future. Interrupting the thread or
  * cancelling that future cancels the request. Every failure is an {@link McpException}. A blocking
  * call runs its callbacks on the caller's thread.
  */
-public abstract sealed class McpOperations extends McpLifecycle permits McpClientAdapter {
+public abstract sealed class McpOperations extends McpLifecycle permits McpClientAdapter, McpGroup {
   McpOperations(Map<String, Object> target) {
     super(target);
   }

@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * The options of a client. Set them before {@code start()} or the first call, which check them.
- * Null restores a default.
+ * The options of a client, or the defaults of a group. Set them before {@code start()} or the first
+ * call, which check them. Null restores a default.
  *
  * <p>Options that belong to one transport are ignored on the other.
  */

@@ -11,6 +11,11 @@ final class Native {
 
   static native byte[] openClient(long id, byte[] config);
 
+  static native byte[] openGroup(long id, byte[] config);
+
+  /** Makes {@code id} the client of one of a group's servers. */
+  static native byte[] openMember(long id, long group, byte[] name);
+
   /** The client's target, era, version and session, or null once it is released. */
   static native byte[] describe(long client);
 

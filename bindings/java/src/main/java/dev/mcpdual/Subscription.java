@@ -27,7 +27,7 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
     this.client = client;
     acknowledged = new Filter(result.fields("notifications"));
     params = Map.of("subscription", id);
-    end = Handle.CLEANER.register(this, () -> Native.unlisten(clientId, id));
+    end = Handle.cleaner().register(this, () -> Native.unlisten(clientId, id));
   }
 
   /** {@return the part of the filter that the server agreed to} */

@@ -30,9 +30,8 @@ class AuthTest {
   @AutoClose private final Fixture server = Fixture.http("modern", "--auth");
   @AutoClose private final McpClientAdapter client = server.client();
 
-  /** Plays the browser, and gives the URL that it is sent on to. */
   private static String consent(AuthorizationRequest login) {
-    return get(login.url()).headers().firstValue("Location").orElseThrow();
+    return Support.redirectOf(login.url());
   }
 
   @Test

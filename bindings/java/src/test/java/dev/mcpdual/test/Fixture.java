@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** A fixture server, on HTTP or for a client to start on stdio, and its record of the wire. */
 final class Fixture implements AutoCloseable {
@@ -19,11 +20,13 @@ final class Fixture implements AutoCloseable {
   /** Null on stdio. */
   final URI url;
 
-  private Fixture(boolean http, String kind, String... flags) {
+  private Fixture(boolean http, boolean recorded, String kind, String... flags) {
     try {
       record = Files.createTempFile("mcpdual", ".jsonl");
-      command.addAll(
-          List.of(System.getenv("MCPDUAL_FIXTURE"), kind, "--record", record.toString()));
+      command.addAll(List.of(System.getenv("MCPDUAL_FIXTURE"), kind));
+      if (recorded) {
+        command.addAll(List.of("--record", record.toString()));
+      }
       command.addAll(List.of(flags));
       if (http) {
         command.add("--http");
@@ -36,15 +39,20 @@ final class Fixture implements AutoCloseable {
   }
 
   static Fixture http(String kind, String... flags) {
-    return new Fixture(true, kind, flags);
+    return new Fixture(true, true, kind, flags);
   }
 
   static Fixture stdio(String kind, String... flags) {
-    return new Fixture(false, kind, flags);
+    return new Fixture(false, true, kind, flags);
   }
 
   static Fixture on(String transport, String kind, String... flags) {
-    return new Fixture(transport.equals("http"), kind, flags);
+    return new Fixture(transport.equals("http"), true, kind, flags);
+  }
+
+  /** A modern server for more calls than a record should hold. */
+  static Fixture unrecorded(String transport) {
+    return new Fixture(transport.equals("http"), false, "modern");
   }
 
   McpClientAdapter client() {
@@ -54,6 +62,13 @@ final class Fixture implements AutoCloseable {
   /** The URL or the command, as a program's arguments. */
   List<String> target() {
     return url == null ? command : List.of(url.toString());
+  }
+
+  /** Its entry in a config file. */
+  Map<String, Object> entry() {
+    return url == null
+        ? Map.of("command", command.get(0), "args", command.subList(1, command.size()))
+        : Map.of("url", url);
   }
 
   List<JsonNode> events(String event) {

@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -112,8 +111,7 @@ class JvmTest {
 
   @Test
   void theJarIsAModule() throws Exception {
-    var jars = Support.JARS.stream().filter(jar -> jar.matches(".*/(mcpdual|jackson)-[^/]*"));
-    String modules = jars.collect(Collectors.joining(File.pathSeparator));
+    String modules = String.join(File.pathSeparator, Support.USERS_JARS);
     assertEquals("1", runGuest(1, "--module-path", modules, "--add-modules", "dev.mcpdual"));
   }
 

@@ -25,6 +25,9 @@ import org.junit.jupiter.api.function.Executable;
 
 /** What the tests share. The runner's timeout bounds every wait. */
 final class Support {
+  /** Whether to run the full counts, and the default limits. */
+  static final boolean SOAK = Boolean.getBoolean("soak");
+
   static final ObjectMapper JSON = new ObjectMapper();
   static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -34,6 +37,10 @@ final class Support {
       Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
           .filter(entry -> entry.endsWith(".jar"))
           .toList();
+
+  /** What {@code make dist} gives a user. */
+  static final List<String> USERS_JARS =
+      JARS.stream().filter(jar -> jar.matches(".*/(mcpdual|jackson)-[^/]*")).toList();
 
   private Support() {}
 
@@ -71,6 +78,11 @@ final class Support {
     return HTTP.sendAsync(
             HttpRequest.newBuilder(URI.create(url)).build(), HttpResponse.BodyHandlers.ofString())
         .join();
+  }
+
+  /** Plays the browser at a login's page, and gives the URL that it is sent on to. */
+  static String redirectOf(String page) {
+    return get(page).headers().firstValue("Location").orElseThrow();
   }
 
   /** Another JVM of this version, with these jars. */
