@@ -7,13 +7,15 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::Login;
 use crate::failure::EXIT_CODES;
-use crate::server::{CallFlags, ConnectionFlags};
+use crate::server::group::Patience;
+use crate::server::{CallFlags, ConfigFlags, ConnectionFlags};
 
 const EXAMPLES: &str = "\
 Examples:
   mcpdual probe https://example.com/mcp
   mcpdual call https://example.com/mcp echo text=hi
-  mcpdual tools -- npx -y some-server";
+  mcpdual tools -- npx -y some-server
+  mcpdual servers --config .mcp.json";
 
 const ARGUMENTS: &str = "\
 Each ARGUMENT is one of:
@@ -68,6 +70,8 @@ pub enum Command {
     /// Send an extension's request, and print the result
     #[command(override_usage = synopsis("request", " METHOD [PARAMETER]..."))]
     Request(Request),
+    /// Show each server of a config file: its era, version and tools, or why it fails
+    Servers(Servers),
     /// Log in to a server. Later commands use the login
     #[command(override_usage = "mcpdual login [OPTIONS] SERVER")]
     Login(Login),
@@ -88,12 +92,24 @@ fn synopsis(verb: &str, operands: &str) -> String {
 // Which server to reach, and how.
 #[derive(Args)]
 pub struct Place {
-    /// The server's URL, unless a program follows `--`; then the operands above
+    /// The server's URL or its name in the config file, unless a program follows `--`; then the operands above
     #[arg(value_name = "SERVER")]
     pub words: Vec<String>,
     /// A stdio server's program and its arguments
     #[arg(last = true, value_name = "PROGRAM")]
     pub program: Vec<OsString>,
+    #[command(flatten)]
+    pub flags: ConnectionFlags,
+    #[command(flatten)]
+    pub config: ConfigFlags,
+}
+
+#[derive(Args)]
+pub struct Servers {
+    #[command(flatten)]
+    pub config: ConfigFlags,
+    #[command(flatten)]
+    pub patience: Patience,
     #[command(flatten)]
     pub flags: ConnectionFlags,
 }
@@ -102,6 +118,8 @@ pub struct Place {
 pub struct Request {
     #[command(flatten)]
     pub place: Place,
+    #[command(flatten)]
+    pub patience: Patience,
     #[command(flatten)]
     pub call: CallFlags,
 }

@@ -106,6 +106,7 @@ fn flag_hint(error: &Error) -> Option<String> {
         ErrorKind::LegacySessionRequired => "leave out --no-legacy-sessions",
         ErrorKind::Version => "`mcpdual probe` lists the versions that a server supports",
         ErrorKind::Unsupported if wants_a_person(error) => "run the command at a terminal, where it can ask you",
+        ErrorKind::Config if error.message().contains("${input:") => "--input and --input-env give an input its value",
         _ => return None,
     };
     Some(hint.into())

@@ -18,7 +18,7 @@ pub fn run(args: Listen, out: &mut Output) -> Outcome {
         resources_list_changed: args.resources || follows_all,
         resource_subscriptions: uris,
     };
-    let subscription = server.prepare(server.client.listen(&filter)).wait()?;
+    let subscription = server.prepare(server.client()?.listen(&filter)).wait()?;
     if !out.is_json {
         terminal::say(DIM, "Listening. Ctrl-C stops.", "");
     }

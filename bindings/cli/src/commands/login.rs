@@ -11,7 +11,7 @@ use mcpdual_core::{Auth, Client, Error, ErrorKind, LoginResult, Result};
 use crate::args::Place;
 use crate::failure::Outcome;
 use crate::output::Output;
-use crate::server::{logins, secret};
+use crate::server::{Single, logins, secret};
 use crate::terminal::{self, PLAIN, ask, signals};
 
 #[derive(Args)]
@@ -70,10 +70,10 @@ impl Login {
 
 pub fn login(args: Login, out: &mut Output) -> Outcome {
     let auth = args.auth()?;
-    let (target, options, operands) = args.place.resolve()?;
+    let (Single { target, options, label }, operands) = args.place.single(Some(auth.clone()))?;
     operands.end()?;
-    let label = target.to_string();
-    let client = Client::new(target, options.auth(auth))?;
+    // A client that the flags name takes the place of one in the server's entry.
+    let client = Client::new(target, if args.client_id.is_some() { options.auth(auth) } else { options })?;
     let login = match args.client_credentials {
         true => client.login().cancel_on(signals::token()).wait()?,
         false => through_a_person(&client, !args.no_browser)?,
@@ -82,9 +82,8 @@ pub fn login(args: Login, out: &mut Output) -> Outcome {
 }
 
 pub fn logout(place: Place, out: &mut Output) -> Outcome {
-    let (target, options, operands) = place.resolve()?;
+    let (Single { target, options, label }, operands) = place.single(None)?;
     operands.end()?;
-    let label = target.to_string();
     let logout = Client::new(target, options)?.logout().cancel_on(signals::token()).wait()?;
     match (out.is_json, logout.was_logged_in) {
         (true, _) => out.json(logout.json().as_str()),

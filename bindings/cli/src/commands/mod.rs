@@ -5,6 +5,7 @@ mod login;
 mod probe;
 mod prompts;
 mod resources;
+mod servers;
 mod tools;
 
 use clap::CommandFactory;
@@ -33,6 +34,7 @@ pub fn run(command: Command, out: &mut Output) -> Outcome {
         Command::Complete(args) => prompts::complete(args, out),
         Command::Listen(args) => listen::run(args, out),
         Command::Request(args) => request(args, out),
+        Command::Servers(args) => servers::run(args, out),
         Command::Login(args) => login::login(args, out),
         Command::Logout(args) => login::logout(args, out),
         Command::Completions { shell } => {
@@ -48,7 +50,7 @@ fn request(args: Request, out: &mut Output) -> Outcome {
     let (server, mut operands) = Server::open(args)?;
     let method = operands.required("the method")?;
     let params = Arguments::parse(&operands.rest())?.typed_by(&Schema::default())?;
-    let result = server.prepare(server.client.request(&method, &params)).on_progress(status::progress).wait();
+    let result = server.prepare(server.client()?.request(&method, &params)).on_progress(status::progress).wait();
     status::clear();
     out.json(result?.as_str())
 }
@@ -104,9 +106,10 @@ impl Entry {
     }
 }
 
-/// Whether the server understood a request and turned it down, so that a mistake in it may be the cause.
-fn is_refusal(error: &Error) -> bool {
-    error.kind() == ErrorKind::Protocol && error.code().is_some() && !error.outcome_unknown()
+/// Whether a server understood a request and turned it down, or a group has no such name. A slip may be the cause.
+fn is_refusal(server: &Server, error: &Error) -> bool {
+    let is_from_server = error.kind() == ErrorKind::Protocol && error.code().is_some() && !error.outcome_unknown();
+    is_from_server || (server.is_group() && error.kind() == ErrorKind::Config)
 }
 
 /// What to say of a `what` that is not among `names`.

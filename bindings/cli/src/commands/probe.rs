@@ -5,10 +5,11 @@ use mcpdual_core::ProbeReport;
 use crate::args::Place;
 use crate::failure::{Failure, Outcome, exit_code};
 use crate::output::{Output, layout};
+use crate::server::Single;
 use crate::terminal::{self, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, signals};
 
 pub fn run(place: Place, out: &mut Output) -> Outcome {
-    let (target, options, operands) = place.resolve()?;
+    let (Single { target, options, .. }, operands) = place.single(None)?;
     operands.end()?;
     let report = mcpdual_core::probe(target, options).cancel_on(signals::token()).wait()?;
     if out.is_json { out.json(report.json().as_str()) } else { show(&report, out) }?;

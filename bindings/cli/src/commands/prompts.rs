@@ -12,14 +12,15 @@ use crate::terminal::{self, BOLD, status};
 
 pub fn list(args: Listing, out: &mut Output) -> Outcome {
     let page = args.single_page();
-    let (server, mut operands) = Server::open(args.request)?;
+    let (server, mut operands) = Server::open_one_or_all(args.request)?;
     let wanted = operands.optional();
     operands.end()?;
-    let mut call = server.prepare(server.client.list_prompts());
+    let mut call = server.list_prompts();
     if let Some(cursor) = &page {
         call = call.page(cursor.as_deref());
     }
     let listed = call.wait()?;
+    server.report_absent()?;
 
     if let Some(name) = wanted {
         let prompt = find(&listed, &name).ok_or_else(|| unknown("prompt", &name, names(&listed)))?;
@@ -42,13 +43,13 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
 }
 
 pub fn get(args: Fetch, out: &mut Output) -> Outcome {
-    let (server, mut operands) = Server::open(args.request)?;
+    let (server, mut operands) = Server::open_one_or_all(args.request)?;
     let name = operands.name("the prompt's name")?;
     let arguments = Arguments::parse(&operands.rest())?.into_strings()?;
-    let result = server.prepare(server.client.get_prompt(&name, &arguments)).on_progress(status::progress).wait();
+    let result = server.get_prompt(&name, &arguments).on_progress(status::progress).wait();
     status::clear();
     let result = match result {
-        Err(error) if is_refusal(&error) && !out.is_json => {
+        Err(error) if is_refusal(&server, &error) && !out.is_json => {
             return Err(Failure::hinting(error, diagnose(&server, &name, &arguments)));
         }
         result => result?,
@@ -65,14 +66,14 @@ pub fn get(args: Fetch, out: &mut Output) -> Outcome {
 }
 
 pub fn complete(args: Request, out: &mut Output) -> Outcome {
-    let (server, mut operands) = Server::open(args)?;
+    let (server, mut operands) = Server::open_one_or_all(args)?;
     let owner = operands.required("the prompt's name or the resource's template")?;
     let argument = operands.required("the argument's name")?;
     let (name, start) = argument.split_once('=').unwrap_or((&argument, ""));
     let known = Arguments::parse(&operands.rest())?.into_strings()?;
     let is_template = owner.contains('{') || owner.contains("://");
     let reference = if is_template { Reference::Resource(&owner) } else { Reference::Prompt(&owner) };
-    let mut call = server.prepare(server.client.complete(reference, name, start));
+    let mut call = server.complete(reference, name, start);
     if known.iter().next().is_some() {
         call = call.context(&known);
     }
@@ -91,7 +92,7 @@ pub fn complete(args: Request, out: &mut Output) -> Outcome {
 
 /// The likely reason why the server refused, if the list shows one.
 fn diagnose(server: &Server, name: &str, arguments: &JsonObject) -> Option<String> {
-    let listed = server.prepare(server.client.list_prompts()).wait().ok()?;
+    let listed = server.list_prompts().wait().ok()?;
     let Some(prompt) = find(&listed, name) else { return Some(not_listed("prompt", name, names(&listed))) };
     let missing: Vec<_> = (prompt.arguments.iter())
         .filter(|argument| argument.required && arguments.get(&argument.name).is_none())

@@ -17,7 +17,7 @@ const METHOD_NOT_FOUND: i64 = -32601;
 
 pub fn list(args: Resources, out: &mut Output) -> Outcome {
     let page = args.listing.single_page();
-    let (server, operands) = Server::open(args.listing.request)?;
+    let (server, operands) = Server::open_one_or_all(args.listing.request)?;
     operands.end()?;
     let (mut resources, mut templates) = (None, None);
     if !args.templates {
@@ -30,6 +30,7 @@ pub fn list(args: Resources, out: &mut Output) -> Outcome {
             listed => Some(listed?),
         };
     }
+    server.report_absent()?;
 
     if out.is_json {
         let templates = templates.as_ref().map(ListResourceTemplatesResult::json);
@@ -57,12 +58,12 @@ pub fn list(args: Resources, out: &mut Output) -> Outcome {
 }
 
 fn list_resources(server: &Server, page: &Option<Option<String>>) -> Result<ListResourcesResult> {
-    let call = server.prepare(server.client.list_resources());
+    let call = server.list_resources();
     if let Some(cursor) = page { call.page(cursor.as_deref()) } else { call }.wait()
 }
 
 fn list_templates(server: &Server, page: &Option<Option<String>>) -> Result<ListResourceTemplatesResult> {
-    let call = server.prepare(server.client.list_resource_templates());
+    let call = server.list_resource_templates();
     if let Some(cursor) = page { call.page(cursor.as_deref()) } else { call }.wait()
 }
 
@@ -82,10 +83,12 @@ pub fn read(args: Read, out: &mut Output) -> Outcome {
     if out.is_json && args.output.is_some() {
         return Err(usage("--output writes the resource itself, so it cannot go with --json").into());
     }
-    let result = server.prepare(server.client.read_resource(&uri)).on_progress(status::progress).wait();
+    let result = server.prepare(server.client()?.read_resource(&uri)).on_progress(status::progress).wait();
     status::clear();
     let result = match result {
-        Err(error) if is_refusal(&error) && !out.is_json => return Err(Failure::hinting(error, meant(&server, &uri))),
+        Err(error) if is_refusal(&server, &error) && !out.is_json => {
+            return Err(Failure::hinting(error, meant(&server, &uri)));
+        }
         result => result?,
     };
 

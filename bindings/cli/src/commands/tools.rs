@@ -19,14 +19,15 @@ const MOST_NESTED_ROWS: usize = 100;
 
 pub fn list(args: Listing, out: &mut Output) -> Outcome {
     let page = args.single_page();
-    let (server, mut operands) = Server::open(args.request)?;
+    let (server, mut operands) = Server::open_one_or_all(args.request)?;
     let wanted = operands.optional();
     operands.end()?;
-    let mut call = server.prepare(server.client.list_tools());
+    let mut call = server.list_tools();
     if let Some(cursor) = &page {
         call = call.page(cursor.as_deref());
     }
     let listed = call.wait()?;
+    server.report_absent()?;
 
     if let Some(name) = wanted {
         let tool = find(&listed, &name).ok_or_else(|| unknown("tool", &name, names(&listed)))?;
@@ -45,23 +46,28 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
 }
 
 pub fn call(args: Fetch, out: &mut Output) -> Outcome {
-    let (server, mut operands) = Server::open(args.request)?;
+    let (server, mut operands) = Server::open_one_or_all(args.request)?;
     let name = operands.name("the tool's name")?;
     let arguments = Arguments::parse(&operands.rest())?;
     let mut listed = if arguments.need_a_schema() { list_for_schemas(&server)? } else { None };
     let tool = listed.as_ref().and_then(|listed| find(listed, &name));
+    // Its server may be late, and would then get values that its schema has not typed.
+    if let Some(listed) = listed.as_ref().filter(|_| tool.is_none() && server.is_group()) {
+        server.report_absent()?;
+        return Err(unknown("tool", &name, names(listed)));
+    }
     let arguments = arguments.typed_by(&tool.map(schema_of).unwrap_or_default())?;
 
     // A tool that is not listed is called anyway: some servers hide tools.
-    let result = server.prepare(server.client.call_tool(&name, &arguments)).on_progress(status::progress).wait();
+    let result = server.call_tool(&name, &arguments).on_progress(status::progress).wait();
     status::clear();
     let is_json = out.is_json;
     let mut hint = || {
-        let listed = listed.take().or_else(|| server.prepare(server.client.list_tools()).wait().ok())?;
+        let listed = listed.take().or_else(|| server.list_tools().wait().ok())?;
         diagnose(&listed, &name, &arguments)
     };
     let result = match result {
-        Err(error) if is_refusal(&error) && !is_json => return Err(Failure::hinting(error, hint())),
+        Err(error) if is_refusal(&server, &error) && !is_json => return Err(Failure::hinting(error, hint())),
         result => result?,
     };
     let shown = if is_json { out.json(result.json().as_str()) } else { show_result(&result, &args.save_dir, out) };
@@ -78,8 +84,8 @@ pub fn call(args: Fetch, out: &mut Output) -> Outcome {
 
 /// `None` if the server is there but will not list its tools, which does not mean that it will not run one.
 fn list_for_schemas(server: &Server) -> Result<Option<ListToolsResult>> {
-    server.prepare(server.client.connect()).wait()?;
-    match server.prepare(server.client.list_tools()).wait() {
+    server.connect().wait()?;
+    match server.list_tools().wait() {
         Err(error) if matches!(error.kind(), ErrorKind::Protocol | ErrorKind::Http | ErrorKind::Limit) => {
             log::warn!("{error}; with no schema, a value that is valid JSON is sent as JSON, and any other as text");
             Ok(None)

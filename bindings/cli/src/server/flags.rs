@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use mcpdual_core::{Auth, JsonObject, Options, Result};
+use mcpdual_core::{JsonObject, Options, Result};
 use serde_json::{Value, json};
 
-use super::logins;
 use crate::failure::usage;
 use crate::input;
 
@@ -100,11 +99,17 @@ pub struct CallFlags {
 }
 
 impl ConnectionFlags {
-    pub fn options(&self) -> Result<Options> {
-        let mut options = Options::new()
-            .legacy_sessions(!self.no_legacy_sessions)
-            .validate_output(self.validate_output)
-            .inherit_env(self.inherit_env);
+    /// Sets the options whose flags were given, bar the [`headers`](Self::headers).
+    pub fn apply(&self, mut options: Options) -> Result<Options> {
+        if self.no_legacy_sessions {
+            options = options.legacy_sessions(false);
+        }
+        if self.validate_output {
+            options = options.validate_output(true);
+        }
+        if self.inherit_env {
+            options = options.inherit_env(true);
+        }
         macro_rules! pass_on {
             ($($name:ident),*) => {$(
                 if let Some(value) = &self.$name {
@@ -118,19 +123,12 @@ impl ConnectionFlags {
         if let Some(limit) = self.connect_timeout.or(self.timeout) {
             options = options.connect_timeout(limit);
         }
-        // With no browser and no handler, a stored login is used and refreshed, and a new one is never begun.
-        if let Ok(file) = logins::file() {
-            options = options.auth(Auth::oauth().file(file));
-        }
         if let Some(name) = &self.legacy_session_env {
             options = options.legacy_session_id(secret(name, "--legacy-session-env")?);
         }
         for extension in &self.extension {
             let (id, settings) = extension.split_once('=').unwrap_or((extension, "{}"));
             options = options.extension(id, JsonObject::from_text(settings, "--extension")?.parse()?);
-        }
-        for (name, value) in self.headers()? {
-            options = options.header(name, value);
         }
         for variable in &self.env {
             options = match variable.split_once('=') {
@@ -141,7 +139,15 @@ impl ConnectionFlags {
         Ok(options)
     }
 
-    fn headers(&self) -> Result<Vec<(String, String)>> {
+    /// One server's credentials must not reach the others.
+    pub fn check_fit_for_all(&self) -> Result<()> {
+        if self.header.is_empty() && self.header_env.is_empty() && self.token_env.is_none() {
+            return Ok(());
+        }
+        Err(usage("a header or a token would go to every server of the file. Name one server, or put it in its entry"))
+    }
+
+    pub fn headers(&self) -> Result<Vec<(String, String)>> {
         let mut headers = Vec::new();
         for given in &self.header {
             let Some(path) = given.strip_prefix('@') else {

@@ -1,102 +1,107 @@
 //! The server that a command line names, and a client for it.
 
+mod config;
 mod flags;
+pub mod group;
 pub mod logins;
+mod operands;
+mod place;
 
-use std::collections::VecDeque;
+use mcpdual_core::{
+    Call, CallToolResult, Client, CompleteResult, GetPromptResult, Group, JsonObject, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, Reference, Result,
+};
 
-use mcpdual_core::{Call, Client, JsonObject, Options, Result, Target};
-
+pub use self::config::ConfigFlags;
 pub use self::flags::{CallFlags, ConnectionFlags, secret};
-use crate::args::{Place, Request};
-use crate::failure::usage;
-use crate::terminal::{ask, elicit, signals};
+use self::operands::Operands;
+use self::place::Named;
+pub use self::place::{Single, defaults};
+use crate::args::Request;
+use crate::failure::{Outcome, usage};
+use crate::terminal::signals;
 
-/// The words of a command line that follow the server.
-pub struct Operands(VecDeque<String>);
-
-impl Operands {
-    pub fn required(&mut self, what: &str) -> Result<String> {
-        self.optional().ok_or_else(|| usage(format!("{what} is missing. --help shows the usage")))
-    }
-
-    /// Like [`required`](Self::required), for a word that is never a URL.
-    pub fn name(&mut self, what: &str) -> Result<String> {
-        match self.required(what)? {
-            word if is_url(&word) => Err(usage(format!("{what} looks like a URL. Name a URL or a program, not both"))),
-            word => Ok(word),
-        }
-    }
-
-    pub fn optional(&mut self) -> Option<String> {
-        self.0.pop_front()
-    }
-
-    pub fn rest(self) -> Vec<String> {
-        self.0.into()
-    }
-
-    pub fn end(self) -> Result<()> {
-        if self.0.is_empty() {
-            return Ok(());
-        }
-        Err(usage("there are too many arguments. A stdio server's program and its arguments go after `--`"))
-    }
+enum Reach {
+    One(Client),
+    All(Group),
 }
 
-impl Place {
-    pub fn resolve(self) -> Result<(Target, Options, Operands)> {
-        let mut operands = Operands(self.words.into());
-        let target = if self.program.is_empty() {
-            match operands.optional() {
-                Some(url) if is_url(&url) => Target::from(url),
-                _ => return Err(usage("name a server: an http:// or https:// URL, or `--` and then its program")),
-            }
-        } else {
-            Target::from(self.program)
-        };
-        let mut options = self.flags.options()?;
-        if ask::has_person() {
-            let label = target.to_string();
-            options = options.on_elicitation(move |question| elicit::answer(&label, &question));
-        }
-        Ok((target, options, operands))
-    }
-}
-
-fn is_url(word: &str) -> bool {
-    word.contains("://")
-}
-
-/// A client, with what every one of the command's calls carries. Dropping it ends the server's process or session.
+/// A client or a group, with what every one of the command's calls carries. Dropping it ends processes and sessions.
 pub struct Server {
-    pub client: Client,
+    reach: Reach,
+    flags: CallFlags,
     meta: Option<JsonObject>,
-    trace_context: Option<serde_json::Value>,
-    is_fresh: bool,
+}
+
+macro_rules! on_either {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        pub fn $name(&self, $($argument: $type),*) -> Call<$result> {
+            self.prepare(match &self.reach {
+                Reach::One(client) => client.$name($($argument),*),
+                Reach::All(group) => group.$name($($argument),*),
+            })
+        }
+    )*};
 }
 
 impl Server {
     /// Checks the command line. Nothing is started or sent yet.
     pub fn open(request: Request) -> Result<(Self, Operands)> {
-        let (target, options, operands) = request.place.resolve()?;
-        let server = Self {
-            client: Client::new(target, options)?,
-            meta: request.call.meta()?,
-            trace_context: request.call.trace_context(),
-            is_fresh: request.call.fresh,
+        Self::new(request, false)
+    }
+
+    /// Like [`open`](Self::open), for a subcommand that also works on all of a config file's servers as one.
+    pub fn open_one_or_all(request: Request) -> Result<(Self, Operands)> {
+        Self::new(request, true)
+    }
+
+    fn new(request: Request, takes_all: bool) -> Result<(Self, Operands)> {
+        let (named, operands) = request.place.resolve(None, takes_all)?;
+        let reach = match named {
+            Named::One(single) => Reach::One(Client::new(single.target, single.options)?),
+            Named::All(config, defaults) => Reach::All(Group::with_wait(config, defaults, request.patience.wait)?),
         };
-        Ok((server, operands))
+        Ok((Self { reach, meta: request.call.meta()?, flags: request.call }, operands))
+    }
+
+    pub fn client(&self) -> Result<&Client> {
+        match &self.reach {
+            Reach::One(client) => Ok(client),
+            Reach::All(_) => Err(usage("this takes one server. Give its name")),
+        }
+    }
+
+    pub fn is_group(&self) -> bool {
+        matches!(self.reach, Reach::All(_))
+    }
+
+    on_either! {
+        connect() -> ();
+        list_tools() -> ListToolsResult;
+        list_prompts() -> ListPromptsResult;
+        list_resources() -> ListResourcesResult;
+        list_resource_templates() -> ListResourceTemplatesResult;
+        call_tool(name: &str, arguments: &JsonObject) -> CallToolResult;
+        get_prompt(name: &str, arguments: &JsonObject) -> GetPromptResult;
+        complete(reference: Reference<'_>, argument: &str, typed: &str) -> CompleteResult;
+    }
+
+    /// Tells which of a group's servers a list leaves out, and fails if that is all of them.
+    pub fn report_absent(&self) -> Outcome {
+        match &self.reach {
+            Reach::One(_) => Ok(()),
+            Reach::All(group) => group::report_absent(group),
+        }
     }
 
     pub fn prepare<T>(&self, mut call: Call<T>) -> Call<T> {
         if let Some(meta) = &self.meta {
             call = call.meta(meta);
         }
-        if let Some(context) = &self.trace_context {
+        if let Some(context) = self.flags.trace_context() {
             call = call.trace_context(context);
         }
-        if self.is_fresh {
+        if self.flags.fresh {
             call = call.fresh();
         }
         call.cancel_on(signals::token())

@@ -21,6 +21,15 @@ pub fn line(prompt: &str) -> Option<String> {
     Some(line.trim_end_matches(['\n', '\r']).into())
 }
 
+/// Like [`line`], with what is typed kept off the screen.
+pub fn hidden_line(prompt: &str) -> Option<String> {
+    if signals::token().is_cancelled() {
+        return None;
+    }
+    status::clear();
+    rpassword::prompt_password(styled(BOLD, prompt)).ok()
+}
+
 pub fn yes_or_no(question: &str, default: bool) -> Option<bool> {
     loop {
         let answer = line(&format!("{question} [{}] ", if default { "Y/n" } else { "y/N" }))?;

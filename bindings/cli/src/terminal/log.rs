@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use super::{DIM, DOUBTFUL, say};
+use super::{DIM, say, warning};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 
@@ -29,7 +29,7 @@ impl Log for Logger {
         }
         let text = record.args().to_string();
         match record.level() {
-            Level::Error | Level::Warn => say(DOUBTFUL.bold(), "warning: ", &text),
+            Level::Error | Level::Warn => warning(&text),
             _ => say(DIM, &format!("{:7.3}s ", STARTED.elapsed().as_secs_f64()), &text),
         }
     }

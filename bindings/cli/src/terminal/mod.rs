@@ -31,6 +31,10 @@ pub fn error(text: &str) {
     say(BAD.bold(), "error: ", text);
 }
 
+pub fn warning(text: &str) {
+    say(DOUBTFUL.bold(), "warning: ", text);
+}
+
 pub fn hint(text: &str) {
     say(BOLD, "hint: ", text);
 }

@@ -18,7 +18,7 @@ fn server_with(schema: Value) -> HttpServer {
 
 /// As text, so that no number is rounded on the way to the assertion.
 fn last_arguments(server: &HttpServer) -> String {
-    let body = server.wire().sent("tools/call").pop().unwrap().body;
+    let body = server.wire().messages().pop().unwrap().body;
     let inside = |json: &str, key| JsonObject::from_text(json, key).unwrap().get(key).unwrap().to_owned();
     inside(&inside(&body, "params"), "arguments")
 }

@@ -26,6 +26,10 @@ fn get(url: &str) -> Option<String> {
     })
 }
 
+pub fn consent(page: &str) {
+    get(&get(page).unwrap());
+}
+
 fn shown_url(running: &mut Running) -> String {
     running.expect("  http");
     format!("http{}", running.expect("\n").trim())
@@ -41,7 +45,7 @@ fn a_login_serves_later_commands_until_logout() {
         assert!(!home.path().join("opened").exists());
 
         let running = home.on(&server, &["login", "-v"]).env("BROWSER", &browser).on_pipes();
-        get(&get(&home.opened()).unwrap());
+        consent(&home.opened());
         let said = running.exits(0);
         assert!(said.contains("Logged in to") && !said.contains("fixture-access-") && !said.contains("fixture-code-"));
         let file = fs::metadata(home.path().join(".local/state/mcpdual/logins.json")).unwrap();

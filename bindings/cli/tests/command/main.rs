@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod arguments;
+mod config;
 mod failures;
 mod flags;
 mod login;

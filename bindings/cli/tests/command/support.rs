@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -72,14 +72,19 @@ impl Home {
     }
 
     pub fn opened(&self) -> String {
-        for _ in 0..PATIENCE.as_millis() / 20 {
-            if let Ok(url) = fs::read_to_string(self.path().join("opened")) {
-                return url;
-            }
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        panic!("no browser was opened");
+        eventually("no browser was opened", || fs::read_to_string(self.path().join("opened")).ok())
     }
+}
+
+/// For what gives no event to wait on.
+fn eventually<T>(complaint: &str, look: impl Fn() -> Option<T>) -> T {
+    for _ in 0..PATIENCE.as_millis() / 20 {
+        if let Some(found) = look() {
+            return found;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    panic!("{complaint}");
 }
 
 pub fn run(server: &dyn Named, args: &[&str]) -> Finished {
@@ -230,6 +235,18 @@ impl Running {
 
     pub fn press(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
+    }
+
+    /// Waits until the terminal has stopped echoing, as it does for a password.
+    pub fn press_unseen(&mut self, keys: &str) {
+        // SAFETY: all zeroes is a valid `termios`, and the descriptor is open.
+        let echoes = || unsafe {
+            let mut modes: libc::termios = std::mem::zeroed();
+            assert_eq!(libc::tcgetattr(self.keyboard.as_raw_fd(), &mut modes), 0);
+            modes.c_lflag & libc::ECHO != 0
+        };
+        eventually("the echo stayed on", || (!echoes()).then_some(()));
+        self.press(keys);
     }
 
     pub fn signal(&self, signal: i32) {

@@ -21,7 +21,7 @@ fn a_form_is_checked_and_can_be_edited() {
     running.reply("age (integer) [30]", "old\n");
     running.reply("it must be integer", "41\n");
     running.reply("[green]", "1\n");
-    running.reply("name (string, required)", "\n");
+    running.reply("Name (string, required)", "\n");
     running.reply("an answer is required", "007\n\nno\n");
     running.reply("Send these answers?", "edit\n");
     running.reply("[41]", "42\n\n\n\n\n");

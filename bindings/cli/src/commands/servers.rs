@@ -1,0 +1,94 @@
+//! `servers`.
+
+use std::time::{Duration, Instant};
+
+use anstyle::Style;
+use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, Result, ServerStatus};
+use serde_json::Value;
+
+use crate::args::Servers;
+use crate::failure::{Outcome, usage};
+use crate::output::{Output, layout};
+use crate::server::{defaults, group::LATE};
+use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, signals, status};
+
+const HEADINGS: [&str; 7] = ["NAME", "TRANSPORT", "ERA", "VERSION", "TOOLS", "TIME", "STATUS"];
+
+pub fn run(args: Servers, out: &mut Output) -> Outcome {
+    let config = args.config.load()?.ok_or_else(|| usage("name a config file, with --config or MCPDUAL_CONFIG"))?;
+    args.flags.check_fit_for_all()?;
+    let group = Group::new(config, defaults(&args.flags, None)?)?;
+    let last = watch(&group, args.patience.wait, |now| {
+        if !out.is_json {
+            status::draw(&table(now, "connecting").iter().map(|row| row.concat()).collect::<Vec<_>>());
+        }
+    });
+    status::clear();
+    let last = last?;
+    if out.is_json { out.json(&as_json(&last)?) } else { show(&last, out) }?;
+    // Before the servers are ended, which takes a while if one hangs.
+    out.flush()
+}
+
+/// Gives each status to `draw`, until every server has answered or `wait` is over.
+fn watch(group: &Group, wait: Duration, draw: impl Fn(&GroupStatus)) -> Result<GroupStatus> {
+    // This asks for the file's inputs, so the clock starts after it.
+    let mut seen = group.status().cancel_on(signals::token()).wait()?;
+    let started = Instant::now();
+    while seen.connecting > 0 && started.elapsed() < wait {
+        draw(&seen);
+        let left = wait.saturating_sub(started.elapsed()).max(Duration::from_millis(1));
+        match group.status_after(&seen).timeout(left).cancel_on(signals::token()).wait() {
+            Err(error) if error.kind() == ErrorKind::Timeout => break,
+            next => seen = next?,
+        }
+    }
+    Ok(seen)
+}
+
+/// The headings, and a row for each server. `pending` is the status of one that has not answered.
+fn table(status: &GroupStatus, pending: &str) -> Vec<[String; 7]> {
+    let row = |server: &ServerStatus| {
+        let cell = |value: Option<String>| value.unwrap_or_else(|| "-".into());
+        let state = if server.state == "connecting" { pending } else { &server.state };
+        [
+            server.name.clone(),
+            cell(server.transport.clone()),
+            cell(server.era.clone()),
+            cell(server.protocol_version.clone()),
+            cell(server.tools.map(|count| count.to_string())),
+            cell(server.elapsed_ms.map(|elapsed| format!("{elapsed}ms"))),
+            server.error.as_ref().map_or(state, |error| &error.message).into(),
+        ]
+    };
+    layout::aligned([HEADINGS.map(String::from)].into_iter().chain(status.servers.iter().map(row)))
+}
+
+fn show(status: &GroupStatus, out: &mut Output) -> Outcome {
+    let rows = table(status, LATE);
+    out.line(&[(BOLD, &rows[0].concat())])?;
+    for ([name, transport, era, rest @ .., state], server) in rows[1..].iter().zip(&status.servers) {
+        let of_era = if server.era.as_deref() == Some("legacy") { DOUBTFUL } else { PLAIN };
+        let rest = rest.concat();
+        out.line(&[(PLAIN, name), (DIM, transport), (of_era, era), (PLAIN, &rest), (style_of(server), state)])?;
+    }
+    Ok(())
+}
+
+fn style_of(server: &ServerStatus) -> Style {
+    match &*server.state {
+        "ready" => GOOD,
+        "disabled" => DIM,
+        _ => BAD,
+    }
+}
+
+/// The core's rows, in which a server that is still connecting has now timed out.
+fn as_json(status: &GroupStatus) -> Result<String> {
+    let mut rows = status.json().parse::<Value>()?["servers"].take();
+    let late: Value = Error::new(ErrorKind::Timeout, LATE).to_json().parse()?;
+    for row in rows.as_array_mut().into_iter().flatten().filter(|row| row["state"] == "connecting") {
+        (row["state"], row["error"]) = ("failed".into(), late.clone());
+    }
+    Ok(rows.to_string())
+}
