@@ -1,15 +1,17 @@
 # A virtual environment whose bin/python has the package, installed from a debug wheel. Depend on `python-env`.
 PYTHON_ENV := $(BUILD)/python/env
+PYTHON_RELEASE_ENV := $(BUILD)/python/release-env
 PYTHON_DEBUG_WHEELS := $(BUILD)/python/wheels
 PYTHON_MATURIN = $(PYTOOLS)/maturin build --quiet --interpreter $(PYTOOLS)/python
 
-.PHONY: python-env test-python lint-python dist-python
+.PHONY: python-env test-python lint-python dist-python soak soak-python
 build: python-env
 test: test-python
 lint: lint-python
 dist: dist-python
+soak: soak-python
 
-$(PYTHON_ENV)/.ready: bindings/python/tests/requirements.txt $(PYTOOLS_READY)
+$(PYTHON_ENV)/.ready $(PYTHON_RELEASE_ENV)/.ready: bindings/python/tests/requirements.txt $(PYTOOLS_READY)
 	$(PYTOOLS)/uv venv --quiet --clear --python $(PYTOOLS)/python $(@D)
 	$(PYTOOLS)/uv pip install --quiet --python $(@D) --requirement $< --constraint testing/tools/requirements.txt
 	touch $@
@@ -30,3 +32,8 @@ lint-python: python-env
 dist-python: $(PYTOOLS_READY)
 	rm -f dist/mcpdual-*.whl
 	$(PYTHON_MATURIN) --release --strip --out dist
+
+soak-python: dist-python fixture $(PYTHON_RELEASE_ENV)/.ready
+	$(PYTOOLS)/uv pip install --quiet --no-cache --reinstall --python $(PYTHON_RELEASE_ENV) dist/mcpdual-*.whl
+	MCPDUAL_FIXTURE=$(FIXTURE) $(PYTHON_RELEASE_ENV)/bin/python -m pytest --capture=no \
+		bindings/python/tests/test_leaks.py bindings/python/tests/test_limits.py --soak $(PYTEST_ARGS)

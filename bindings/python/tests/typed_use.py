@@ -34,3 +34,14 @@ async def asynchronous() -> None:
         async with client.listen(tools_list_changed=True) as events:
             async for event in events:
                 assert_type(event, mcpdual.Notification)
+
+
+async def groups() -> None:
+    with mcpdual.Group("mcp.json", wait=1, legacy_sessions=True, on_input=lambda request: request.id) as group:
+        assert_type(group.status().servers[0].error, mcpdual.Failure | None)
+        assert_type(group.client("notes"), mcpdual.Client)
+    async with mcpdual.AsyncGroup(config_text="{}") as twin:
+        assert_type(await twin.call_tool("notes__echo"), CallToolResult)
+    assert_type(mcpdual.AsyncClient.from_config("mcp.json", server="notes"), mcpdual.AsyncClient)
+
+    mcpdual.Client("https://example.com/mcp", wait=1)  # type: ignore[call-arg]
