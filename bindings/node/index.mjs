@@ -4,5 +4,5 @@ import { createRequire } from "node:module";
 /** @type {typeof import("./types/index.js")} */
 const mcpdual = createRequire(import.meta.url)("./index.js");
 
-export const { Client, McpError, probe, resume, setLogger, version } = mcpdual;
+export const { Client, Group, McpError, probe, resume, setLogger, version } = mcpdual;
 export default mcpdual;

@@ -12,6 +12,8 @@
  * @typedef {object} Addon
  * @property {new (wake: () => void) => Calls} Calls
  * @property {(config: string) => Handle | string} client
+ * @property {(config: string) => Handle | string} group
+ * @property {(group: Handle, name: string) => Handle | string} member
  * @property {(handle: Handle) => string} describe
  * @property {(handle: Handle, subscription: number) => void} unlisten
  * @property {(level: string) => void} captureLog

@@ -15,6 +15,9 @@ const RESULT = 0;
 const FAILURE = 1;
 const PROGRESS = 2;
 
+/** The core must hear of these handlers' failures: other calls, or a group's other servers, may be waiting too. */
+const AUTH_TOPICS = ["token", "authorize", "loadLogin", "saveLogin"];
+
 /**
  * @typedef {Record<string, (question: any, context: HandlerContext) => unknown>} Handlers By topic.
  *
@@ -72,6 +75,8 @@ class Call {
   #asking;
   /** @type {{ error: unknown } | undefined} What a handler threw. */
   #thrown;
+  /** @type {unknown} What an authorization handler threw. */
+  #authCause;
 
   /** @param {number} id @param {(outcome: unknown) => void} resolve @param {Hooks} hooks */
   constructor(id, resolve, hooks) {
@@ -113,9 +118,16 @@ class Call {
     const handler = this.#hooks.handlers?.[topic];
     if (!handler) throw new McpError("config", `the client has no handler for ${topic}`);
     this.#asking = new AbortController();
-    const answer = await handler(parse(json), { signal: this.#asking.signal });
+    let answer;
+    try {
+      answer = stringify((await handler(parse(json), { signal: this.#asking.signal })) ?? null, "answer");
+    } catch (error) {
+      if (!AUTH_TOPICS.includes(topic)) throw error;
+      this.#authCause = error;
+      answer = JSON.stringify({ error: error instanceof Error ? error.message : String(error) });
+    }
     this.#asking = undefined;
-    queue.answer(this.#id, stringify(answer ?? null, "answer"));
+    queue.answer(this.#id, answer);
   }
 
   /** @param {number} kind @param {string} json */
@@ -128,6 +140,7 @@ class Call {
       const outcome = parse(json);
       if (kind === RESULT) return this.#resolve(outcome);
       if (outcome.kind === "cancelled") outcome.cause = this.#hooks.signal?.reason;
+      if (outcome.kind === "auth") outcome.cause = this.#authCause;
       this.#resolve(rejection(() => errorFrom(outcome)));
     } catch (error) {
       this.#resolve(Promise.reject(error));

@@ -5,8 +5,9 @@
 
 const { start } = require("./calls.js");
 const { errorFrom } = require("./error.js");
+const { checkedFunction } = require("./handlers.js");
 const { stringify } = require("./json.js");
-const { checkedFunction, checkedOptions, optionsJson } = require("./options.js");
+const { checkedOptions, optionsJson } = require("./options.js");
 
 class Channel {
   /** @type {Hooks} For a call with no options of its own. */

@@ -57,6 +57,35 @@ class Client extends Operations {
     return new Subscription(this.#channel, await this.#channel.run("listen", filter, options), options?.signal);
   }
 
+  /** @param {api.CallOptions} [options] */
+  login(options) {
+    return this.#channel.run("login", null, options);
+  }
+
+  /** @param {api.CallOptions} [options] */
+  beginLogin(options) {
+    return this.#channel.run("beginLogin", null, options);
+  }
+
+  /** @param {string | URL} redirect @param {api.CallOptions} [options] */
+  async finishLogin(redirect, options) {
+    // Without one, the core would wait on loopback.
+    if (typeof redirect !== "string" && !(redirect instanceof URL)) {
+      throw new McpError("config", "finishLogin needs the URL that the browser was redirected to");
+    }
+    return this.#channel.run("finishLogin", { redirect }, options);
+  }
+
+  /** @param {api.CallOptions} [options] */
+  waitForLogin(options) {
+    return this.#channel.run("finishLogin", null, options);
+  }
+
+  /** @param {api.CallOptions} [options] */
+  logout(options) {
+    return this.#channel.run("logout", null, options);
+  }
+
   /** @param {number} _depth @param {object} options @param {(value: unknown, options: object) => string} inspect */
   [Symbol.for("nodejs.util.inspect.custom")](_depth, options, inspect) {
     const { target, era, protocolVersion } = this.#describe();
@@ -68,6 +97,7 @@ class Client extends Operations {
 function open(target, options) {
   const place = typeof target === "string" || target instanceof URL ? { url: target } : { ...target };
   const { json, handlers } = settings(place, options);
+  if (handlers?.input) throw new McpError("config", "the option oninput is for a group: give a client its inputs");
   return new Channel(addon.client(json), handlers);
 }
 

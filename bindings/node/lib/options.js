@@ -3,6 +3,7 @@
 /** @import { Handlers } from "./calls.js" */
 
 const { McpError } = require("./error.js");
+const { splitHandlers } = require("./handlers.js");
 const { stringify } = require("./json.js");
 
 /** @param {unknown} options @returns {Record<string, any>} */
@@ -11,13 +12,6 @@ function checkedOptions(options) {
   // The signal itself, given in place of the options, would be ignored without a word.
   if (typeof options === "object" && !Array.isArray(options) && !(options instanceof AbortSignal)) return options;
   throw new McpError("config", "the options must be an object, such as { timeout, signal }");
-}
-
-/** @param {unknown} value @param {string} option @returns {((...args: any[]) => unknown) | undefined} */
-function checkedFunction(value, option) {
-  if (value == null) return undefined;
-  if (typeof value === "function") return /** @type {any} */ (value);
-  throw new McpError("config", `the option ${option} must be a function`);
 }
 
 /** @param {Record<string, any>} options */
@@ -34,13 +28,12 @@ function optionsJson(options) {
  */
 function settings(target, options) {
   const given = Object.entries(target).filter(([, value]) => value !== undefined);
-  const { onelicitation, ...config } = { ...checkedOptions(options), ...Object.fromEntries(given) };
-
-  /** @type {Handlers} */
-  const handlers = {};
-  const elicitation = checkedFunction(onelicitation, "onelicitation");
-  if (elicitation) handlers.elicitation = elicitation;
-  return { json: optionsJson(config), handlers: Object.keys(handlers).length > 0 ? handlers : undefined };
+  const { plain, handlers } = splitHandlers({ ...checkedOptions(options), ...Object.fromEntries(given) });
+  if (plain.config instanceof URL) {
+    if (plain.config.protocol !== "file:") throw new McpError("config", "a config file's URL must start with file:");
+    plain.config = require("node:url").fileURLToPath(plain.config);
+  }
+  return { json: optionsJson(plain), handlers };
 }
 
-module.exports = { checkedFunction, checkedOptions, optionsJson, settings };
+module.exports = { checkedOptions, optionsJson, settings };

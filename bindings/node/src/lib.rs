@@ -24,6 +24,16 @@ pub fn client(config: String) -> Opened {
 }
 
 #[napi(catch_unwind)]
+pub fn group(config: String) -> Opened {
+    opened(boundary::group(&config))
+}
+
+#[napi(catch_unwind)]
+pub fn member(group: &External<Handle>, name: String) -> Opened {
+    opened(boundary::member(group, &name))
+}
+
+#[napi(catch_unwind)]
 pub fn describe(handle: &External<Handle>) -> String {
     boundary::describe(handle).to_string()
 }

@@ -11,6 +11,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client, McpError } from "mcpdual";
 
 export const fixture = process.env.MCPDUAL_FIXTURE;
+export const isSoak = Boolean(process.env.MCPDUAL_SOAK);
+export const linuxOnly = { skip: process.platform !== "linux" };
 
 export const stdio = (kind, ...flags) => ({ command: fixture, args: [kind, ...flags] });
 
@@ -23,6 +25,11 @@ export async function http(t, kind, ...flags) {
 
 /** Each transport's name, and a function that gives a target on it. */
 export const transports = Object.entries({ stdio: async (_, ...args) => stdio(...args), http });
+
+/** Plays the user at a login's page, and gives the URL that the browser would go to next. */
+export const consent = async ({ url }) => (await fetch(url, { redirect: "manual" })).headers.get("location");
+/** Controls the authorization server of a fixture, and gives its counts. */
+export const authority = async ({ url }, path) => (await fetch(new URL(`/oauth/test/${path}`, url))).json();
 
 export const script = (...rules) => ["--script", JSON.stringify(rules)];
 
@@ -58,8 +65,8 @@ export function deferred() {
   return { promise, resolve };
 }
 
-export function folder(t) {
-  const path = mkdtempSync(join(tmpdir(), "mcpdual-test-"));
+export function folder(t, parent = tmpdir()) {
+  const path = mkdtempSync(join(parent, "mcpdual-test-"));
   t.after(() => rmSync(path, { recursive: true, force: true }));
   return path;
 }
@@ -81,9 +88,18 @@ export async function eventually(condition) {
   }
 }
 
-/** Runs Node to its end. */
-export async function node(args, options) {
-  const child = spawn(process.execPath, args, { timeout: 60_000, stdio: ["ignore", "pipe", "pipe"], ...options });
+/** Runs Node to its end. `setup` is a shell command that comes first, such as a `ulimit`. */
+export async function node(args, { setup, ...options } = {}) {
+  const [command, ...rest] = [
+    ...(setup ? ["bash", "-c", `${setup} && exec "$@"`, "-"] : []),
+    process.execPath,
+    ...args,
+  ];
+  const child = spawn(command, rest, {
+    timeout: isSoak ? 900_000 : 120_000,
+    stdio: ["ignore", "pipe", "pipe"],
+    ...options,
+  });
   const read = async (stream) => (await stream.setEncoding("utf8").toArray()).join("");
   const [stdout, stderr, [code, signal]] = await Promise.all([
     read(child.stdout),

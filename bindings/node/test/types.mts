@@ -1,6 +1,6 @@
 // Checked by tsc and never run: what the types must allow, and what they must refuse.
 
-import { type CallToolResult, Client, McpError, resume } from "mcpdual";
+import { type CallToolResult, Client, Group, McpError, resume } from "mcpdual";
 
 await using client = await Client.connect({ command: "server", args: ["--flag"] }, { headers: undefined });
 const params = { name: "echo", arguments: { id: 1n } };
@@ -34,3 +34,24 @@ new Client("https://example.com/mcp", {
 new Client("https://example.com/mcp", { legacySesions: true });
 // @ts-expect-error There is no such kind.
 new McpError("config", "text").kind === "timeuot";
+
+const logins = new Map<string, string | null>();
+const store = {
+  load: (key: string) => logins.get(key),
+  save: async (key: string, value: string | null) => logins.set(key, value),
+};
+new Client("https://example.com/mcp", { auth: { store, onauthorize: ({ url }) => console.log(url) } });
+new Client("https://example.com/mcp", { auth: { tokenCallback: async ({ resource }) => ({ token: resource }) } });
+// @ts-expect-error A token goes with no OAuth option.
+new Client("https://example.com/mcp", { auth: { token: "token", browser: true } });
+new Client({ config: ".mcp.json", server: "notes", inputs: { key: "value" } });
+
+await using group = await Group.connect({ configText: "{}" }, { wait: 100, oninput: ({ id }) => id });
+await group.readResource({ uri: "file:///notes", server: "notes" });
+// @ts-expect-error Only a group has servers.
+await client.readResource({ uri: "file:///notes", server: "notes" });
+for (const server of (await group.status()).servers) {
+  if (server.state === "failed") server.error.message satisfies string;
+  // @ts-expect-error It may have no error.
+  else server.error.message;
+}

@@ -1,8 +1,12 @@
 /// <reference lib="esnext.disposable" />
 
+import type { AuthorizationRequest, LoginResult, LogoutResult } from "./auth.js";
+import type { GroupOptions, GroupSource, GroupStatus, OnServer, StatusParams } from "./group.js";
 import type { Abortable, CallOptions, ClientOptions, ListOptions, ManualOptions, Target } from "./options.js";
 import type * as mcp from "./protocol.js";
 
+export type * from "./auth.js";
+export type * from "./group.js";
 export type * from "./options.js";
 export type * from "./protocol.js";
 
@@ -76,6 +80,40 @@ export class Client extends Operations {
   listen(filter: mcp.Filter, options?: CallOptions): Promise<Subscription>;
   /** Sends an extension's request, and never twice. What 2026-07-28 deprecates or removes is `unsupported`. */
   request<T = Record<string, unknown>>(request: mcp.RawRequest, options?: CallOptions | ManualOptions): Promise<T>;
+
+  /** Logs in now, even if there is a login already. It needs `browser`, `onauthorize` or client credentials. */
+  login(options?: CallOptions): Promise<LoginResult>;
+  /** Starts a login, and gives the URL to send the user to. Any login so far stays until this one is finished. */
+  beginLogin(options?: CallOptions): Promise<AuthorizationRequest>;
+  /** Finishes a login with the URL that the browser was redirected to. Any client with the same store can do so. */
+  finishLogin(redirect: string | URL, options?: CallOptions): Promise<LoginResult>;
+  /** Finishes a login when the browser returns to loopback. It is `cancelled` if `finishLogin` succeeds first. */
+  waitForLogin(options?: CallOptions): Promise<LoginResult>;
+  /** Forgets this server's login, in the store too. Its tokens are not revoked. */
+  logout(options?: CallOptions): Promise<LogoutResult>;
+}
+
+/**
+ * All the servers of a config file as one catalogue. One that is slow, dead or wants a login never hides the rest.
+ *
+ * Tools and prompts are named `server__name`. Each item's `_meta` has its server under `mcpdual/server`, and a tool's
+ * or prompt's own name under `mcpdual/name`.
+ */
+export class Group extends Operations {
+  /** Reads the file and checks the options. Nothing is started until the first call. */
+  constructor(source: GroupSource, options?: GroupOptions);
+  /** Makes a group, and waits until each server has answered or failed, or `wait` is over. `signal` cancels only this. */
+  static connect(source: GroupSource, options?: GroupOptions & Abortable): Promise<Group>;
+
+  /** The servers' names, in the order of the file. */
+  readonly servers: string[];
+  /** How each server is doing. It starts them if need be. */
+  status(params?: StatusParams, options?: CallOptions): Promise<GroupStatus>;
+  /** One server's own client, as for logging in or listening. It has the group's handlers, and closes with it. */
+  client(server: string): Client;
+  /** Reads from the one server that lists the URI or a template for it, or else from `server`. */
+  readResource: WithRounds<mcp.ReadResourceParams & OnServer, mcp.ReadResourceResult>;
+  complete(params: mcp.CompleteParams & OnServer, options?: CallOptions): Promise<mcp.CompleteResult>;
 }
 
 /** A server's changes, for `for await`. Leaving the loop ends the subscription. */

@@ -1,16 +1,20 @@
 // Targets and options. Durations are in milliseconds, and `undefined` is the same as leaving an option out.
 
+import type { Auth } from "./auth.js";
+import type { ConfigSource } from "./group.js";
 import type { Elicitation, ElicitResult, Meta, Progress } from "./protocol.js";
 
-type Optional<T> = { [Name in keyof T]?: T[Name] | undefined };
+export type Optional<T> = { [Name in keyof T]?: T[Name] | undefined };
 type Variables = Record<string, string | number | boolean | undefined>;
 export type HeaderValues = Variables | Headers | Map<string, string>;
 
 export type HttpTarget = { url: string | URL };
 /** A program to start, which speaks MCP on its stdin and stdout. No shell is involved. */
 export type StdioTarget = { command: string } & Optional<{ args: readonly string[]; env: Variables; cwd: string }>;
+/** One server of a config file, by its name there. */
+export type ConfigTarget = ConfigSource & { server: string };
 /** A bare string is a URL. */
-export type Target = HttpTarget | StdioTarget | string | URL;
+export type Target = HttpTarget | StdioTarget | ConfigTarget | string | URL;
 
 export type Abortable = Optional<{
   /** Cancels the call. It then rejects with the kind `cancelled`, whose `cause` is the signal's reason. */
@@ -51,6 +55,8 @@ export type ClientOptions = Optional<{
   onelicitation: Handler<Elicitation, ElicitResult>;
   /** Added to every HTTP request. */
   headers: HeaderValues;
+  /** How to get a token. An `Authorization` header, of the client or of one call, takes its place. */
+  auth: Auth;
   /** The URL of an HTTP or HTTPS proxy, or `""` for none. The default is what the proxy variables say. */
   proxy: string | URL;
   /** A PEM file of certificate authorities to trust beside the platform's. */
@@ -91,6 +97,10 @@ export type ClientOptions = Optional<{
   cacheBytes: number;
   /** Checks each tool's `structuredContent` against its `outputSchema`, and makes a mismatch the error `protocol`. */
   validateOutput: boolean;
+  /** The only tools that are listed or callable, by the server's own names. */
+  allowedTools: readonly string[];
+  /** Tools that are neither listed nor callable, by the server's own names. */
+  deniedTools: readonly string[];
 }>;
 
 /** A W3C trace context. */
