@@ -14,6 +14,10 @@ NODETOOLS_READY := $(BUILD)/node-tools/.ready
 NODE22 := $(BUILD)/node22/bin/node
 NODE22_READY := $(BUILD)/node22/.ready
 
+# The cargo-deny executable.
+CARGO_DENY := $(BUILD)/cargo-deny/bin/cargo-deny
+CARGO_DENY_READY := $(BUILD)/cargo-deny/.ready
+
 # Recipe for a stamp: installs the package.json and package-lock.json among its prerequisites beside the stamp.
 define npm-ci
 mkdir -p $(@D)
