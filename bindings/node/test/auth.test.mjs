@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { Client, setLogger } from "mcpdual";
-import { authority, call, connect, consent, deferred, failure, folder, http, text } from "./helpers.mjs";
+import { authority, connect, consent, deferred, failure, folder, http, text } from "./helpers.mjs";
 
 const SECRET = /fixture-(access-|refresh-|code-|token|secret)/;
 const redirectUri = "https://app.example.com/callback";
@@ -126,7 +126,7 @@ test("a handler that fails is the error auth, and the next call tries again", as
     ...stores.map((store) => ({ store, onauthorize: consent })),
   ]) {
     const client = new Client(target, { auth });
-    assert.equal((await failure(call(client, "echo"), "auth", /the vault is shut/)).cause, mine);
+    assert.equal((await failure(client.listTools(), "auth", /the vault is shut/)).cause, mine);
     await echoes(client);
   }
   await failure(new Client(target, { auth: { tokenCallback() {} } }).listTools(), "auth", /no token/);

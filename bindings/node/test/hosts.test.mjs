@@ -105,12 +105,12 @@ for (const [transport, start] of transports) {
       console.log(errors.join("\n"));
     }
     const errors = await output(program(main, await start(t, "modern")), { setup: "ulimit -n 128" });
-    for (const error of errors.trim().split("\n")) assert.match(error, /^(limit|connection): .*open files/);
+    for (const error of errors.trim().split("\n")) assert.match(error, /^\w+: .*Too many open files/);
   });
 
   test(`running out of threads is a clear error that passes, over ${transport}`, linuxOnly, async (t) => {
     async function main({ Client }, target) {
-      // No new stack can be mapped under this limit, which binds root too.
+      // A limit on data that leaves no room for a thread's stack. One on processes would not bind root.
       const prlimit = require("node:child_process").spawn("sh");
       const lines = require("node:readline").createInterface({ input: prlimit.stdout })[Symbol.asyncIterator]();
       const limitData = (bytes) => {
@@ -120,13 +120,13 @@ for (const [transport, start] of transports) {
       const client = new Client(target);
       await limitData("unlimited");
       const used = /VmData:\s*(\d+)/.exec(require("node:fs").readFileSync("/proc/self/status", "utf8"))[1];
-      await limitData((Number(used) + 64) * 1024);
+      await limitData((Number(used) + 384) * 1024);
       const error = await client.connect().catch((error) => error);
       await limitData("unlimited");
       prlimit.stdin.end();
       await client.connect();
       console.log(`${error?.kind}: ${error?.message}\n${client.era}`);
     }
-    assert.match(await output(program(main, await start(t, "modern"))), /^(limit|connection): .*thread.*\nmodern\n$/);
+    assert.match(await output(program(main, await start(t, "modern"))), /^\w+: cannot create a thread.*\nmodern\n$/);
   });
 }

@@ -18,24 +18,35 @@ function samplesIn(page) {
   });
 }
 
+/** The servers that the manual names. */
+const standIns = {
+  "https://example.com/mcp": ["modern", "--page-size", "10"],
+  "https://legacy.example.com/mcp": ["session"],
+  "https://secure.example.com/mcp": ["modern", "--auth"],
+};
+
 /** What a sample may use without declaring it. */
 const surroundings = (url) => `
   import * as mcpdual from "mcpdual";
   const url = ${JSON.stringify(url)};
-  const client = new mcpdual.Client(url, { auth: { token: "fixture-token" } });
-  Object.assign(globalThis, mcpdual, { url, client, sendUserTo: (url) => (${consent})({ url }) });`;
+  Object.assign(globalThis, mcpdual, { url, client: new mcpdual.Client(url), sendUserTo: (url) => (${consent})({ url }) });`;
 
 async function runSample(t, code) {
-  const { url } = await http(t, "modern", "--page-size", "10", ...(/\bauth\b/.test(code) ? ["--auth"] : []));
+  const { url } = await http(t, ...standIns["https://example.com/mcp"]);
   // Inside the project, so that the package resolves.
   const cwd = folder(t, process.cwd());
   const write = (name, text) => writeFileSync(join(cwd, name), text, { mode: 0o755 });
-  for (const launcher of ["npx", "uvx"]) write(launcher, `#!/bin/sh\nexec "${fixture}" modern\n`);
+  write("npx", `#!/bin/sh\nexec "${fixture}" legacy\n`);
   write("browser", `#!${process.execPath}\nfetch(process.argv[2]);\n`);
-  write(".mcp.json", JSON.stringify({ mcpServers: { notes: stdio("modern"), old: stdio("legacy") } }));
+  const broken = { command: "mcpdual-no-such-program" };
+  const mcpServers = { notes: stdio("modern"), files: stdio("legacy"), tickets: { url }, broken };
+  for (const name of ["mcp.json", ".mcp.json"]) write(name, JSON.stringify({ mcpServers }));
   write("surroundings.mjs", surroundings(url));
 
-  const local = code.replaceAll("https://example.com/mcp", url).replaceAll("example/extension", "fixture/echo");
+  let local = code.replaceAll("example/extension", "fixture/echo");
+  for (const [name, flags] of Object.entries(standIns)) {
+    if (local.includes(name)) local = local.replaceAll(name, (await http(t, ...flags)).url);
+  }
   assert.doesNotMatch(local, /(?<!redirectUri: ")https?:\/\/(?!127\.0\.0\.1:)/, "a sample must reach no other host");
   write("sample.mjs", local);
   const PATH = cwd + delimiter + process.env.PATH;
