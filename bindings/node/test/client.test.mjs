@@ -71,6 +71,17 @@ for (const [transport, start] of transports) {
   });
 }
 
+test("a call is closed, not broken, even if its server has ended before the event loop looks", async (t) => {
+  const client = await connect(t, stdio("modern"));
+  const { pid } = await data(client, "inspect");
+  const hanging = failure(call(client, "hang"), "closed");
+  await stats(client, { runs: { hang: 1 } });
+  const closing = client.close();
+  while (isRunning(pid)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+  assert.equal((await hanging).outcomeUnknown, true);
+  await closing;
+});
+
 test("a new client starts nothing until its first call, and disposing ends its server", async () => {
   const client = new Client(stdio("legacy"));
   assert.equal(client.era, null);

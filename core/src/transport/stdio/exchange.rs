@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::calls::{LOAN, Reader};
 use super::platform::Pipes;
 use super::{Flow, Process};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runtime::{Job, after};
 use crate::transport::{Answer, Foreign, Incoming, Outgoing, Reply};
 use crate::wire;
@@ -68,7 +68,11 @@ impl<'a> Exchange<'a> {
             Ok(incoming @ (None | Some(Ok(Incoming::Notification(_))))) => incoming.transpose(),
             Ok(last) => {
                 self.id = None;
-                last.transpose()
+                // Closing stops the job and then the process, and an event loop may see both at once.
+                last.transpose().map_err(|death| match self.job.control.stopped() {
+                    Some(stop) => Error::from(stop).with_delivered(death.delivered()),
+                    None => death,
+                })
             }
             Err(error) => Err(error.with_delivered(self.abandon())),
         }
