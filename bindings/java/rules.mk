@@ -7,9 +7,10 @@ JAVA_FORMAT = java -jar $(JAVA_DEV)/tools/formatter.jar
 # The jar as a user has it, and then what only tests and examples need.
 JAVA_PATH = $(JAVA_DEV)/*:$(JAVA_DEV)/runtime/*:$(JAVA_DEV)/test-jars/*
 
-.PHONY: build-java test-java lint-java format-java dist-java java-library
+.PHONY: build-java test-java soak soak-java lint-java format-java dist-java java-library
 build: build-java
 test: test-java
+soak: soak-java
 lint: lint-java
 dist: dist-java
 
@@ -28,19 +29,29 @@ $(JDK22)/.ready: bindings/java/jdk22.sh
 	sh $< $(@D)
 	touch $@
 
-# $(call junit,JAVA,SELECTION). The JVM prints JNI warnings but does not fail for them, so the output is searched.
+# $(call junit,JAVA,TAGS). The JVM prints JNI warnings but does not fail for them, so the output is searched.
 define junit
-MCPDUAL_FIXTURE=$(FIXTURE) MCPDUAL_C_LIBRARY=$(C_LIBRARY) $(1) -Xcheck:jni -XX:TieredStopAtLevel=1 \
+MCPDUAL_FIXTURE=$(FIXTURE) MCPDUAL_C_LIBRARY=$(C_LIBRARY) $(1) -Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \
 	-cp '$(JAVA_DEV)/test-classes:$(JAVA_PATH)' org.junit.platform.console.ConsoleLauncher execute \
-	--select-package dev.mcpdual.test --fail-if-no-tests --disable-banner --details=summary \
-	--config junit.jupiter.execution.timeout.default=3m $(2) >$(JAVA_DEV)/junit.log 2>&1; \
+	--select-package dev.mcpdual.test --include-tag '$(2)' --fail-if-no-tests --disable-banner --details=summary \
+	--config 'junit.jupiter.testclass.order.default=org.junit.jupiter.api.ClassOrderer$$OrderAnnotation' \
+	--config junit.jupiter.execution.timeout.default=$(JUNIT_TIMEOUT) >$(JAVA_DEV)/junit.log 2>&1; \
 	status=$$?; cat $(JAVA_DEV)/junit.log; exit $$status
 ! grep -E 'WARNING( in native method|: JNI)|Warning: .*(JNI|handler modified)' $(JAVA_DEV)/junit.log
 endef
+JUNIT_TIMEOUT := 3m
+# For limits and leaks: 1 GiB for the whole process, and a heap whose growth does not look like a leak.
+CAPPED_JAVA := prlimit --data=1073741824 java -Xms256m -Xmx256m -XX:+AlwaysPreTouch
 
 test-java: $(JAVA_DEV)/.ready $(JDK22)/.ready fixture c-library
-	$(call junit,java,--exclude-tag jdk22)
-	$(call junit,$(JDK22)/bin/java --enable-native-access=ALL-UNNAMED,--include-tag jdk22)
+	$(call junit,java,none())
+	$(call junit,$(CAPPED_JAVA),capped)
+	$(call junit,$(JDK22)/bin/java --enable-native-access=ALL-UNNAMED,jdk22)
+
+soak-java: JUNIT_TIMEOUT := 20m
+soak-java: $(JAVA_DEV)/.ready fixture
+	cargo build --locked --quiet --release -p mcpdual-jni
+	$(call junit,$(CAPPED_JAVA) -Dsoak=true -Dmcpdual.library=$(TARGET)/release/libmcpdual_jni.so,capped)
 
 # Maven has already compiled the binding and its tests with -Xlint:all -Werror.
 lint-java: $(JAVA_DEV)/.ready $(JDK22)/.ready

@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -16,6 +17,12 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
   private boolean scheduled;
 
   private volatile boolean ended;
+
+  /**
+   * Whether someone is completing the future, so that the core's own error must not get there
+   * first.
+   */
+  private volatile boolean claimed;
 
   private AsyncCall(Request request, Function<Fields, T> type) {
     this.request = request;
@@ -69,35 +76,48 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
   private void handle(Event event) {
     try {
       if (event.isLast()) {
-        T result = type.apply(event.outcome());
-        if (!future.complete(result) && result instanceof Subscription unwanted) {
-          unwanted.close();
-        }
-      } else if (!future.isDone() && !(ended && event.kind() == Event.Kind.QUESTION)) {
+        finish(event);
+      } else if (!claimed && !(ended && event.kind() == Event.Kind.QUESTION)) {
         request.react(Dispatcher.INSTANCE.queue, event);
       }
     } catch (Throwable thrown) {
-      future.completeExceptionally(thrown);
+      if (!claimed) {
+        future.completeExceptionally(thrown);
+      }
     }
+  }
+
+  private void finish(Event last) {
+    T result = type.apply(last.outcome());
+    if ((claimed || !future.complete(result)) && result instanceof Subscription unwanted) {
+      unwanted.close();
+    }
+  }
+
+  /** Cancels before the future completes, since its dependent stages may block. */
+  private void claim() {
+    claimed = true;
+    Dispatcher.INSTANCE.cancel(this);
   }
 
   /** However it is completed early, {@code orTimeout} included, the request is cancelled. */
   private final class Outcome extends CompletableFuture<T> {
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
-      Dispatcher.INSTANCE.cancel(AsyncCall.this);
+      claim();
       return super.cancel(mayInterruptIfRunning);
     }
 
     @Override
     public boolean complete(T value) {
-      Dispatcher.INSTANCE.cancel(AsyncCall.this);
+      claim();
       return super.complete(value);
     }
 
     @Override
     public boolean completeExceptionally(Throwable error) {
-      Dispatcher.INSTANCE.cancel(AsyncCall.this);
+      Objects.requireNonNull(error);
+      claim();
       return super.completeExceptionally(error);
     }
   }

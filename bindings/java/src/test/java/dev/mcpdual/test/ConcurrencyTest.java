@@ -84,6 +84,19 @@ class ConcurrencyTest {
     }
   }
 
+  @Test
+  void whoeverEndsAFutureEarlyDecidesItsOutcome() {
+    try (var server = Fixture.stdio("modern");
+        var client = server.client()) {
+      client.start();
+      for (int i = 0; i < 200; i++) {
+        assertTrue(client.callToolAsync("hang", Map.of()).cancel(true));
+        assertTrue(client.callToolAsync("hang", Map.of()).complete(null));
+        assertTrue(client.callToolAsync("hang", Map.of()).completeExceptionally(new Exception()));
+      }
+    }
+  }
+
   /** No call ends until all are running, which could not happen if each held a carrier. */
   @Tag("jdk22")
   @Test
