@@ -1,5 +1,6 @@
 """Elicitation, listen, progress and cancellation, through the Python package, on the SDK 2.x servers."""
 
+import asyncio
 import os
 import select
 import signal
@@ -10,6 +11,8 @@ from launch import PATIENCE
 
 # A plain JSON response carries no progress, and the Python SDK does not cancel one when its client leaves.
 streaming = pytest.mark.only_if(condition=lambda server: "json" not in server.mode)
+# On a busy machine a short timeout can pass before the tool starts, and then there is nothing to cancel.
+CANCEL_AFTER = (0.5, 5, 30)
 
 
 @pytest.fixture(autouse=True)
@@ -64,8 +67,8 @@ def test_listen(client):
     with client.listen(tools_list_changed=True, resource_subscriptions=["interop://greeting"]) as events:
         while not wanted <= seen:
             event = next(events)
-            seen.add((event.method, (event.params or {}).get("uri")))
-    assert seen - {("notifications/subscriptions/acknowledged", None)} == wanted
+            seen.add((event.method, event.params.get("uri")))
+    assert seen == wanted
     assert client.call_tool("echo", {"text": "after"}).content[0].text == "after"
 
 
@@ -79,8 +82,7 @@ def test_progress_arrives_in_order_before_the_result(client):
 
 @streaming
 def test_the_server_sees_a_cancellation(client, marker):
-    # On a busy machine a short timeout can pass before the tool starts, and then there is nothing to cancel.
-    for timeout in 0.5, 5, 30:
+    for timeout in CANCEL_AFTER:
         with pytest.raises(mcpdual.McpError) as raised:
             client.call_tool("wait", {"marker": str(marker.name)}, timeout=timeout)
         assert raised.value.kind == "timeout"
@@ -90,3 +92,28 @@ def test_the_server_sees_a_cancellation(client, marker):
         pytest.fail("the server never saw the cancellation")
     assert marker.read(len(b"cancelled")) == b"cancelled"
     assert client.call_tool("echo", {"text": "after"}).content[0].text == "after"
+
+
+@streaming
+def test_the_asyncio_client_has_each_feature(target, marker):
+    async def answer(request):
+        return mcpdual.ElicitResult("accept", {"drink": "tea"})
+
+    async def main():
+        async with mcpdual.AsyncClient(target, on_elicitation=answer) as client:
+            assert (await client.call_tool("order")).text == "One medium tea"
+
+            seen = []
+            await client.call_tool("count", {"steps": 3}, on_progress=lambda step: seen.append(step.progress))
+            assert seen == [1, 2, 3]
+
+            async with client.listen(tools_list_changed=True) as events:
+                assert (await anext(events)).method == "notifications/tools/list_changed"
+
+            for timeout in CANCEL_AFTER:
+                with pytest.raises(asyncio.TimeoutError):
+                    await asyncio.wait_for(client.call_tool("wait", {"marker": str(marker.name)}), timeout)
+                if (await asyncio.to_thread(select.select, [marker], [], [], timeout))[0]:
+                    return marker.read(len(b"cancelled"))
+
+    assert asyncio.run(main()) == b"cancelled"
