@@ -1,7 +1,5 @@
 //! `servers`.
 
-use std::time::{Duration, Instant};
-
 use anstyle::Style;
 use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, Result, ServerStatus};
 use serde_json::Value;
@@ -9,8 +7,9 @@ use serde_json::Value;
 use crate::args::Servers;
 use crate::failure::{Outcome, usage};
 use crate::output::{Output, layout};
-use crate::server::{defaults, group::LATE};
-use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, signals, status};
+use crate::server::defaults;
+use crate::server::group::{LATE, watch};
+use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, status};
 
 const HEADINGS: [&str; 7] = ["NAME", "TRANSPORT", "ERA", "VERSION", "TOOLS", "TIME", "STATUS"];
 
@@ -22,28 +21,13 @@ pub fn run(args: Servers, out: &mut Output) -> Outcome {
         if !out.is_json {
             status::draw(&table(now, "connecting").iter().map(|row| row.concat()).collect::<Vec<_>>());
         }
+        false
     });
     status::clear();
     let last = last?;
     if out.is_json { out.json(&as_json(&last)?) } else { show(&last, out) }?;
     // Before the servers are ended, which takes a while if one hangs.
     out.flush()
-}
-
-/// Gives each status to `draw`, until every server has answered or `wait` is over.
-fn watch(group: &Group, wait: Duration, draw: impl Fn(&GroupStatus)) -> Result<GroupStatus> {
-    // This asks for the file's inputs, so the clock starts after it.
-    let mut seen = group.status().cancel_on(signals::token()).wait()?;
-    let started = Instant::now();
-    while seen.connecting > 0 && started.elapsed() < wait {
-        draw(&seen);
-        let left = wait.saturating_sub(started.elapsed()).max(Duration::from_millis(1));
-        match group.status_after(&seen).timeout(left).cancel_on(signals::token()).wait() {
-            Err(error) if error.kind() == ErrorKind::Timeout => break,
-            next => seen = next?,
-        }
-    }
-    Ok(seen)
 }
 
 /// The headings, and a row for each server. `pending` is the status of one that has not answered.

@@ -1,6 +1,8 @@
 //! `tools` and `call`.
 
-use mcpdual_core::{CallToolResult, ErrorKind, JsonObject, ListToolsResult, Result, Tool};
+use std::time::Duration;
+
+use mcpdual_core::{CallToolResult, ErrorKind, JsonObject, ListToolsResult, Tool};
 use serde_json::value::RawValue;
 
 use super::{Entry, end_list, is_refusal, not_listed, unknown};
@@ -45,15 +47,16 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
     end_list(out, listed.tools.is_empty(), "tools", listed.next_cursor.as_deref())
 }
 
-pub fn call(args: Fetch, out: &mut Output) -> Outcome {
+pub fn call(mut args: Fetch, out: &mut Output) -> Outcome {
+    // The wait is spent on the tool's own server, so a group's lists get none.
+    let wait = std::mem::take(&mut args.request.patience.wait);
     let (server, mut operands) = Server::open_one_or_all(args.request)?;
     let name = operands.name("the tool's name")?;
     let arguments = Arguments::parse(&operands.rest())?;
-    let mut listed = if arguments.need_a_schema() { list_for_schemas(&server)? } else { None };
+    let mut listed = if arguments.need_a_schema() { list_for_schemas(&server, &name, wait)? } else { None };
     let tool = listed.as_ref().and_then(|listed| find(listed, &name));
     // Its server may be late, and would then get values that its schema has not typed.
     if let Some(listed) = listed.as_ref().filter(|_| tool.is_none() && server.is_group()) {
-        server.report_absent()?;
         return Err(unknown("tool", &name, names(listed)));
     }
     let arguments = arguments.typed_by(&tool.map(schema_of).unwrap_or_default())?;
@@ -83,14 +86,14 @@ pub fn call(args: Fetch, out: &mut Output) -> Outcome {
 }
 
 /// `None` if the server is there but will not list its tools, which does not mean that it will not run one.
-fn list_for_schemas(server: &Server) -> Result<Option<ListToolsResult>> {
-    server.connect().wait()?;
+fn list_for_schemas(server: &Server, name: &str, wait: Duration) -> Outcome<Option<ListToolsResult>> {
+    server.connect_for(name, wait)?;
     match server.list_tools().wait() {
         Err(error) if matches!(error.kind(), ErrorKind::Protocol | ErrorKind::Http | ErrorKind::Limit) => {
             log::warn!("{error}; with no schema, a value that is valid JSON is sent as JSON, and any other as text");
             Ok(None)
         }
-        listed => listed.map(Some),
+        listed => Ok(Some(listed?)),
     }
 }
 

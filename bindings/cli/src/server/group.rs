@@ -1,9 +1,9 @@
 //! All of a config file's servers at once: how long they get, and which of them did not answer.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use mcpdual_core::{Error, ErrorKind, Group};
+use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, Result};
 
 use super::flags::duration;
 use crate::failure::Outcome;
@@ -16,6 +16,39 @@ pub struct Patience {
     /// How long to wait for the slowest, when all of the file's servers are asked
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "10", help_heading = "Config file")]
     pub wait: Duration,
+}
+
+/// Gives each status to `is_enough`, until it says so, every server has answered, or `wait` is over.
+pub fn watch(group: &Group, wait: Duration, is_enough: impl Fn(&GroupStatus) -> bool) -> Result<GroupStatus> {
+    // This asks for the file's inputs, so the clock starts after it.
+    let mut seen = group.status().cancel_on(signals::token()).wait()?;
+    let started = Instant::now();
+    while seen.connecting > 0 && started.elapsed() < wait && !is_enough(&seen) {
+        let left = wait.saturating_sub(started.elapsed()).max(Duration::from_millis(1));
+        match group.status_after(&seen).timeout(left).cancel_on(signals::token()).wait() {
+            Err(error) if error.kind() == ErrorKind::Timeout => break,
+            next => seen = next?,
+        }
+    }
+    Ok(seen)
+}
+
+/// The start of a name from the catalogue, which is its server's name unless that had to be changed to fit.
+pub fn prefix_of(name: &str) -> Option<&str> {
+    name.split_once("__").map(|(prefix, _)| prefix)
+}
+
+/// Waits for the server that a name from the catalogue belongs to, or for all if the name does not tell which.
+pub fn wait_for_owner(group: &Group, name: &str, wait: Duration) -> Outcome {
+    let owner = |now: &GroupStatus| now.servers.iter().find(|server| Some(&*server.name) == prefix_of(name)).cloned();
+    let last = watch(group, wait, |now| owner(now).is_some_and(|owner| owner.state != "connecting"))?;
+    let Some(owner) = owner(&last) else { return report_absent(group) };
+    match &*owner.state {
+        "ready" => Ok(()),
+        "connecting" => Err(Error::new(ErrorKind::Timeout, format!("{} gave {LATE}", owner.name)).into()),
+        // A status holds only a summary, and asking again gives the error itself.
+        _ => Ok(group.client(&owner.name)?.list_tools().cancel_on(signals::token()).wait().map(drop)?),
+    }
 }
 
 pub fn report_absent(group: &Group) -> Outcome {

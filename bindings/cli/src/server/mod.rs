@@ -7,6 +7,8 @@ pub mod logins;
 mod operands;
 mod place;
 
+use std::time::Duration;
+
 use mcpdual_core::{
     Call, CallToolResult, Client, CompleteResult, GetPromptResult, Group, JsonObject, ListPromptsResult,
     ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, Reference, Result,
@@ -76,7 +78,6 @@ impl Server {
     }
 
     on_either! {
-        connect() -> ();
         list_tools() -> ListToolsResult;
         list_prompts() -> ListPromptsResult;
         list_resources() -> ListResourcesResult;
@@ -84,6 +85,14 @@ impl Server {
         call_tool(name: &str, arguments: &JsonObject) -> CallToolResult;
         get_prompt(name: &str, arguments: &JsonObject) -> GetPromptResult;
         complete(reference: Reference<'_>, argument: &str, typed: &str) -> CompleteResult;
+    }
+
+    /// Connects to the server that has the tool `name`. In a group, the others are not waited for.
+    pub fn connect_for(&self, name: &str, wait: Duration) -> Outcome {
+        match &self.reach {
+            Reach::One(client) => Ok(self.prepare(client.connect()).wait()?),
+            Reach::All(group) => group::wait_for_owner(group, name, wait),
+        }
     }
 
     /// Tells which of a group's servers a list leaves out, and fails if that is all of them.

@@ -3,14 +3,11 @@
 use mcpdual_core::{Auth, Config, Error, Options, Result, Target, printable};
 
 use super::operands::{Operands, is_url};
-use super::{ConnectionFlags, logins};
+use super::{ConnectionFlags, group, logins};
 use crate::args::Place;
 use crate::failure::usage;
 use crate::input::suggest;
 use crate::terminal::{ask, elicit};
-
-/// Between a server's name and a tool's, in a group's catalogue.
-const SEPARATOR: &str = "__";
 
 pub struct Single {
     pub target: Target,
@@ -56,7 +53,7 @@ impl Place {
             operands.optional();
             return Ok((Named::One(Single { target, options, label }), operands));
         }
-        let prefix = word.map_or(Some(""), |word| Some(word.split_once(SEPARATOR)?.0));
+        let prefix = word.map_or(Some(""), group::prefix_of);
         let Some(prefix) = prefix.filter(|_| takes_all) else { return Err(not_in(&config, word)) };
         self.flags.check_fit_for_all()?;
         Ok((Named::All(config, asking(defaults, prefix)), operands))

@@ -87,6 +87,15 @@ fn tools_gives_the_three_working_servers_and_names_the_other_two() {
 }
 
 #[test]
+fn a_call_does_not_wait_for_another_server_that_hangs() {
+    let five = Five::new();
+    let running = with_config(&five.home, "call session__echo text=7 --wait 1h").on_pipes();
+    assert_eq!(running.exits(0), "7\n");
+    with_config(&five.home, "call missing__echo text=7 --wait 1h").finish().fails(3, &["no-such-server"]);
+    with_config(&five.home, "call hanging__echo text=7 --wait 100ms").finish().fails(4, &["hanging", "--wait"]);
+}
+
+#[test]
 fn the_table_fills_in_while_a_server_hangs() {
     let five = Five::new();
     let mut running = with_config(&five.home, "servers --wait 1h").on_terminal();

@@ -51,6 +51,10 @@ fn silence() {
     let server = HttpServer::scripted(Kind::Modern, |x| x.hang());
     run(&server, &["call", "--timeout", "300ms", "echo", "text=hi"]).fails(4, &["300ms", "--connect-timeout"]);
 
+    let server = StdioServer::new(Kind::Modern).script(json!([{"on": "*", "do": ["silence"]}]));
+    run(&server, &["tools", "--connect-timeout", "3"]).fails(4, &["3s", "--connect-timeout"]);
+    assert_gone(&server);
+
     let server = StdioServer::new(Kind::Modern);
     run(&server, &["call", "--timeout", "2", "--connect-timeout", "1m", "hang"]).fails(4, &["--timeout"]);
     assert_gone(&server);
