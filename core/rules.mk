@@ -17,3 +17,11 @@ lint-rust:
 	cargo clippy --locked --quiet --workspace --all-targets -- -D warnings
 	cargo clippy --locked --quiet -p mcpdual-core --all-targets --no-default-features -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --locked --quiet --no-deps -p mcpdual-core
+
+.PHONY: soak soak-rust
+soak: soak-rust
+
+# The full counts of the tests of leaks, and hostile servers against the default limits.
+soak-rust: fixture
+	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet --release -p mcpdual-core --test core -- \
+		--ignored --nocapture transport::

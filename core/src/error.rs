@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use crate::json::{Json, JsonObject};
 
+const CHECK_RESOURCES: &str = "Check this process's resource limits";
+
 /// A result whose error is an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -187,7 +189,16 @@ impl Error {
 
     /// The operating system refused us a thread, a descriptor or the like.
     pub(crate) fn resources(what: &str, cause: std::io::Error) -> Self {
-        Self::new(ErrorKind::Internal, format!("cannot create {what}: {cause}. Check this process's resource limits"))
+        Self::new(ErrorKind::Internal, format!("cannot create {what}: {cause}. {CHECK_RESOURCES}"))
+    }
+
+    /// A failure to reach or start a server, which is not the server's fault if the host has run out of something.
+    pub(crate) fn from_os(attempt: &str, cause: &std::io::Error, advice: &str) -> Self {
+        let (kind, advice) = match crate::os::is_exhaustion(cause) {
+            true => (ErrorKind::Internal, CHECK_RESOURCES),
+            false => (ErrorKind::Connection, advice),
+        };
+        Self::new(kind, format!("cannot {attempt}: {cause}. {advice}"))
     }
 
     pub(crate) fn fault(&self) -> Option<Fault> {

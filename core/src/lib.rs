@@ -78,6 +78,8 @@ mod ops;
 mod os;
 mod runtime;
 mod secrets;
+#[cfg(test)]
+mod testing;
 mod transport;
 mod types;
 mod version;

@@ -51,6 +51,15 @@ pub(crate) fn install_hooks(after_fork: extern "C" fn(), at_exit: extern "C" fn(
     let _ = (after_fork, at_exit);
 }
 
+/// Whether the process or the system is out of descriptors, processes or memory.
+pub(crate) fn is_exhaustion(error: &std::io::Error) -> bool {
+    #[cfg(unix)]
+    let codes = [libc::EMFILE, libc::ENFILE, libc::ENOBUFS, libc::EAGAIN];
+    #[cfg(not(unix))]
+    let codes = [rustix::io::Errno::MFILE, rustix::io::Errno::NOBUFS].map(rustix::io::Errno::raw_os_error);
+    error.kind() == std::io::ErrorKind::OutOfMemory || error.raw_os_error().is_some_and(|code| codes.contains(&code))
+}
+
 /// Registers a descriptor with the reactor. Must be called inside its context.
 #[cfg(unix)]
 pub(crate) fn watch(

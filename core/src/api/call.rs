@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::CallFuture;
@@ -14,7 +13,7 @@ use crate::error::Result;
 use crate::json::JsonObject;
 use crate::ops::Backend;
 use crate::ops::{Op, Request, run_blocking};
-use crate::runtime::{CancelToken, Host};
+use crate::runtime::{CancelToken, Host, Mutex};
 use crate::transport::http::headers;
 use crate::types::*;
 

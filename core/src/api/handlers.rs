@@ -3,12 +3,10 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::Options;
 use crate::json::JsonObject;
 use crate::ops::CallOptions;
-use crate::runtime::{Host, Topic};
+use crate::runtime::{Host, Mutex, Topic};
 use crate::types::{ElicitResult, Elicitation, Progress};
 
 pub(super) type ProgressHandler = Mutex<Box<dyn FnMut(Progress) + Send>>;

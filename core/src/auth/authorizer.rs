@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use parking_lot::RwLock;
 use ureq::http::HeaderValue;
 use url::Url;
 
@@ -17,7 +16,7 @@ use super::{Auth, failure};
 use crate::api::shown;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
-use crate::runtime::{Job, Topic, complete};
+use crate::runtime::{Job, RwLock, Topic, complete};
 use crate::secrets::Secrets;
 use crate::transport::Head;
 use crate::transport::http::{Http, headers};

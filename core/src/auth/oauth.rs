@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::challenge::{Challenge, union};
 use super::consent::{self, random_text};
 use super::discovery::{Discovered, discover, is_same_issuer};
@@ -17,7 +15,7 @@ use super::web::Web;
 use super::{Auth, failure};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
-use crate::runtime::{Job, Relay, Topic, after, complete};
+use crate::runtime::{Job, Mutex, Relay, Topic, after, complete};
 use crate::transport::http::Http;
 
 const OFFLINE_ACCESS: &str = "offline_access";

@@ -1,6 +1,5 @@
 //! Where one server's login is kept: in memory, in a file, or with the host.
 
-use parking_lot::Mutex;
 use url::Url;
 
 use super::consent::hashed;
@@ -10,7 +9,7 @@ use super::{Storage, failure};
 use crate::api::shown;
 use crate::error::{Error, Result};
 use crate::json::JsonObject;
-use crate::runtime::{Job, Topic, complete};
+use crate::runtime::{Job, Mutex, Topic, complete};
 use crate::secrets::printable;
 
 /// A login that is under way is kept apart, so that giving it up loses nothing.

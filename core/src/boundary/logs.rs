@@ -4,9 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use log::{Level, LevelFilter};
 use log::{Log, Metadata};
-use parking_lot::Mutex;
 
-use crate::runtime::{Backlog, shared};
+use crate::runtime::{Backlog, Mutex, shared};
 
 /// Starts to keep records at `level` and above, or changes the level. It takes the process's one `log` logger.
 pub fn capture(level: LevelFilter) {

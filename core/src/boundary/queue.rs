@@ -6,11 +6,10 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use foldhash::HashMap;
-use parking_lot::{Condvar, Mutex};
 
 use super::Handle;
 use crate::ops::{Operation, Request};
-use crate::runtime::{Event, after};
+use crate::runtime::{Condvar, Event, Mutex, after};
 
 /// How many events one call gives in one batch, so that a flood never holds the event loop.
 const MOST_EVENTS_AT_ONCE: usize = 64;
@@ -82,7 +81,7 @@ impl Queue {
 
     /// Blocks until the queue needs draining, [`interrupt`](Self::interrupt) is called or `limit` has passed.
     pub fn wait(&self, limit: Duration) {
-        self.bell.rung.wait_while_until(&mut self.bell.ready.lock(), |ready| ready.is_empty(), after(limit));
+        drop(self.bell.rung.wait_for(self.bell.ready.lock(), after(limit), |ready| !ready.is_empty()));
     }
 
     /// Wakes the host as news would, though there may be none.
@@ -168,7 +167,7 @@ impl Bell {
     fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
         Self {
             ready: Mutex::default(),
-            rung: Condvar::new(),
+            rung: Condvar::default(),
             wake_host: Box::new(wake),
             #[cfg(unix)]
             descriptor: None,

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use parking_lot::Mutex;
 
 use super::document::{read_text, to_json};
 use super::entry::Entry;
@@ -13,7 +12,7 @@ use super::expand::{Variables, from_home};
 use crate::api::{Answerer, Client, Options, Target};
 use crate::error::{Error, Result};
 use crate::json::{self, Json, JsonObject, Members};
-use crate::runtime::Topic;
+use crate::runtime::{Mutex, Topic};
 use crate::secrets::printable;
 use crate::types::results;
 

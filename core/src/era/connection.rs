@@ -4,8 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use super::Caller;
 use super::detect::Step;
 use super::handshake::Detection;
@@ -14,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
 use crate::legacy;
 use crate::memory::OPENING_LIFE;
-use crate::runtime::{Stop, after};
+use crate::runtime::{Mutex, Stop, after};
 use crate::transport::{Channel, Dialect, Peer, Transport};
 use crate::version::{self, Era, Version};
 use crate::wire::method;

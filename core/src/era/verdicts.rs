@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use parking_lot::Mutex;
 use tokio::sync::SetOnce;
 use url::Url;
 
+use crate::runtime::Mutex;
 use crate::version::{Era, Version};
 
 const MOST_ENTRIES: usize = 4096;

@@ -5,7 +5,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::catalogue::{Listing, merged};
@@ -16,7 +15,7 @@ use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, JsonObject, Members};
 use crate::ops::{Engine, List, Op, Request, guarded};
-use crate::runtime::{Closable, Job, Relay, Shared, Stop, Stopper, Topic, after, complete, shared};
+use crate::runtime::{Closable, Job, Mutex, Relay, Shared, Stop, Stopper, Topic, after, complete, shared};
 use crate::wire::code;
 
 pub(crate) struct Servers {

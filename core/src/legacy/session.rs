@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use ureq::http::{HeaderMap, Method};
 
 use super::{Handshake, convert};
 use crate::era::{Ask, Caller, Connection, Diagnosis, Link};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
+use crate::runtime::Mutex;
 use crate::transport::http::{Http, headers};
 use crate::transport::{Answer, Channel, Dialect, Peer, Reply};
 use crate::version::{Era, Version};

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use crate::json::{self, JsonObject};
+use crate::runtime::Mutex;
 use crate::wire::method;
 
 const ENTRY_OVERHEAD_BYTES: usize = 256;

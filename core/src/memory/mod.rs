@@ -6,13 +6,12 @@ mod schemas;
 
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 pub(crate) use fresh::{Fresh, Key};
 pub(crate) use mirror::mirrored_headers;
 pub(crate) use schemas::Schemas;
 
 use crate::json::JsonObject;
+use crate::runtime::Mutex;
 use crate::wire::{Notification, method};
 
 /// How long the answer to the probe stands in for asking the same again.

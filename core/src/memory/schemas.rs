@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use memchr::memmem;
-use parking_lot::RwLock;
 
 use super::mirror::{ANNOTATION, Mirror, mirrors_in};
 use crate::json::Members;
+use crate::runtime::RwLock;
 
 /// A server whose tools keep changing names starts the table afresh at this size.
 const MOST_TOOLS: usize = 200_000;

@@ -4,14 +4,13 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::{Engine, Request, guarded};
 use crate::era::{Ask, Listener};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, JsonObject, Members};
-use crate::runtime::{Backlog, Job, Relay, Stop, complete};
+use crate::runtime::{Backlog, Job, Mutex, Relay, Stop, complete};
 use crate::wire::{Notification, method};
 
 /// The method of the event which says that others may have been missed.

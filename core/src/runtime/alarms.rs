@@ -7,10 +7,9 @@ use std::collections::BTreeMap;
 use std::task::Waker;
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::Shared;
+use super::{Mutex, Shared};
 use crate::error::Result;
 
 type Key = (Instant, u64);

@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Wake, Waker};
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex};
 use slab::Slab;
 
 use super::job::Clock;
+use super::{Condvar, Mutex, Shared};
 use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,7 @@ impl From<Stop> for Error {
 
 /// The part of one call that other threads can reach.
 pub(crate) struct Control {
+    shared: &'static Shared,
     stop: OnceLock<Stop>,
     pub(super) clock: Mutex<Clock>,
     waiting: Mutex<Waiting>,
@@ -43,17 +44,22 @@ struct Waiting {
 }
 
 impl Control {
-    pub(super) fn new(clock: Clock) -> Arc<Self> {
+    pub(super) fn new(shared: &'static Shared, clock: Clock) -> Arc<Self> {
         Arc::new(Self {
+            shared,
             stop: OnceLock::new(),
             clock: Mutex::new(clock),
             waiting: Mutex::default(),
-            unparked: Condvar::new(),
+            unparked: Condvar::default(),
         })
     }
 
     pub fn stop(&self, why: Stop) {
         self.stop.get_or_init(|| why);
+        // After a fork, the socket and whatever waits on it are the parent's.
+        if self.shared.is_inherited() {
+            return;
+        }
         let mut waiting = self.waiting.lock();
         waiting.woken = true;
         // Under the lock, so that a connection which has gone back to the pool is never hit.
@@ -80,11 +86,7 @@ impl Control {
     }
 
     pub(super) fn park(&self, until: Instant) {
-        let mut waiting = self.waiting.lock();
-        if !waiting.woken {
-            self.unparked.wait_until(&mut waiting, until);
-        }
-        waiting.woken = false;
+        self.unparked.wait_for(self.waiting.lock(), until, |waiting| waiting.woken).woken = false;
     }
 }
 

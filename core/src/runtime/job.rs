@@ -87,7 +87,7 @@ impl Job {
         let (quiet, total) = (Limit::new(now, timeout, "timeout"), Limit::new(now, max_timeout, "max_timeout"));
         Self {
             shared,
-            control: Control::new(Clock { quiet, total, next_tick: now + TICK, paused: Duration::ZERO }),
+            control: Control::new(shared, Clock { quiet, total, next_tick: now + TICK, paused: Duration::ZERO }),
             blocking,
             events,
             step: None,

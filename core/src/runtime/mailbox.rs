@@ -2,9 +2,7 @@
 
 use std::task::{Context, Poll, Waker};
 
-use parking_lot::Mutex;
-
-use super::Backlog;
+use super::{Backlog, Mutex};
 use crate::error::Result;
 use crate::json::JsonObject;
 

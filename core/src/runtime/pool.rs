@@ -2,10 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
-
+use super::{Condvar, Mutex, after};
 use crate::error::{Error, Result};
 
 const STACK_BYTES: usize = 512 * 1024;
@@ -70,17 +69,17 @@ impl Pool {
     }
 
     fn next_task(&self, worker: &Arc<Worker>) -> Option<Task> {
-        let mut task = worker.task.lock();
-        while task.is_none() {
-            if worker.assigned.wait_until(&mut task, Instant::now() + IDLE_LIFE).timed_out() {
-                let mut idle = self.idle.lock();
-                // If it is no longer listed, a task is on its way.
-                if let Some(position) = idle.iter().position(|other| Arc::ptr_eq(other, worker)) {
-                    idle.remove(position);
-                    return None;
-                }
+        loop {
+            let mut task = worker.assigned.wait_for(worker.task.lock(), after(IDLE_LIFE), Option::is_some);
+            if task.is_some() {
+                return task.take();
+            }
+            let mut idle = self.idle.lock();
+            // If it is no longer listed, a task is on its way.
+            if let Some(position) = idle.iter().position(|other| Arc::ptr_eq(other, worker)) {
+                idle.remove(position);
+                return None;
             }
         }
-        task.take()
     }
 }

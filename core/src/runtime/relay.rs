@@ -6,10 +6,9 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot};
 
-use super::{Job, Stop, Topic};
+use super::{Job, Mutex, Stop, Topic};
 use crate::error::Result;
 use crate::json::JsonObject;
 

@@ -1,13 +1,14 @@
 //! What all clients in a process share, and what happens to it at `fork` and at exit.
 
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{OnceLock, Weak};
+use std::sync::{OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use slab::Slab;
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::{Builder, Handle, Runtime};
 
+use super::Mutex;
 use super::alarms::Alarms;
 use super::pool::Pool;
 use crate::boundary::logs::Records;
@@ -53,15 +54,19 @@ impl Shared {
         if let Some(handle) = self.reactor.get() {
             return Ok(handle);
         }
-        let runtime = Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|cause| Error::resources("an event loop", cause))?;
-        let handle = runtime.handle().clone();
-        // Dropping a runtime panics inside another one, as would happen if the thread could not start.
-        let runtime = std::mem::ManuallyDrop::new(runtime);
-        std::thread::Builder::new()
-            .name("mcpdual-io".into())
-            .spawn(move || runtime.block_on(self.alarms.ring()))
-            .map_err(|cause| Error::resources("a thread", cause))?;
+        // The runtime is made on its own thread: the caller may be inside another, where dropping one panics.
+        let (sender, started) = mpsc::sync_channel(1);
+        let run = move || match new_runtime() {
+            Ok(runtime) => {
+                let _ = sender.send(Ok(runtime.handle().clone()));
+                runtime.block_on(self.alarms.ring());
+            }
+            Err(cause) => drop(sender.send(Err(cause))),
+        };
+        let thread = std::thread::Builder::new().name("mcpdual-io".into());
+        thread.spawn(run).map_err(|cause| Error::resources("a thread", cause))?;
+        let handle = started.recv().map_err(io::Error::other).flatten();
+        let handle = handle.map_err(|cause| Error::resources("an event loop", cause))?;
         Ok(self.reactor.get_or_init(|| handle))
     }
 
@@ -79,6 +84,12 @@ impl Shared {
     }
 }
 
+fn new_runtime() -> io::Result<Runtime> {
+    // tokio panics if it gets no descriptors for its signal pipe, so the six that it needs in all are tried first.
+    drop([io::pipe()?, io::pipe()?, io::pipe()?]);
+    Builder::new_current_thread().enable_all().build()
+}
+
 /// Closes every open client concurrently, and waits up to two seconds in all for their servers and sessions to end.
 ///
 /// On Unix this runs by itself when the process exits. On Windows, call it before `main` returns if servers should
@@ -88,7 +99,6 @@ pub fn shutdown() {
     let deadline = Instant::now() + EXIT_DEADLINE;
     let clients: Vec<_> = shared.clients.lock().iter().filter_map(|(_, client)| client.upgrade()).collect();
     clients.iter().for_each(|client| client.begin_close());
-    // Polled, because an exiting thread has lost the thread-local state that parking needs.
     while shared.chores.load(Ordering::Acquire) > 0 && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }

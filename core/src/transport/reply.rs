@@ -38,7 +38,7 @@ pub(crate) enum Answer {
 
 pub(crate) enum Foreign {
     Empty,
-    WebPage,
+    WebPage { title: Option<String> },
     Text(String),
 }
 
@@ -92,7 +92,10 @@ impl Reply {
                 format!("error{number}: {}", secrets.quote(&error.message))
             }
             Answer::Foreign(Foreign::Empty) => "an empty body".into(),
-            Answer::Foreign(Foreign::WebPage) => "a web page".into(),
+            Answer::Foreign(Foreign::WebPage { title: None }) => "a web page".into(),
+            Answer::Foreign(Foreign::WebPage { title: Some(title) }) => {
+                format!("a web page titled \"{}\"", secrets.quote(title))
+            }
             Answer::Foreign(Foreign::Text(text)) => format!("a body that is not MCP: {}", secrets.quote(text)),
         };
         match self.status().and_then(|status| StatusCode::from_u16(status).ok()) {

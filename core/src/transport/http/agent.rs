@@ -5,7 +5,6 @@ use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConnection, StreamOwned};
 use ureq::config::Config;
@@ -18,6 +17,7 @@ use ureq::unversioned::transport::{
 use super::buffers::{Input, Output};
 use super::endpoint::Route;
 use super::socket::{Socket, Wire};
+use crate::runtime::Mutex;
 
 /// Past this much, writing is no longer put off.
 pub(super) const FLUSH_BYTES: usize = 64 * 1024;
@@ -39,6 +39,18 @@ pub(super) fn new(
         .user_agent(concat!("mcpdual/", env!("CARGO_PKG_VERSION")))
         .build();
     ureq::Agent::with_parts(config, Connect { route, wire, tcp_timeout }, ResolveLater)
+}
+
+/// At trace level ureq logs every byte in both directions, credentials included, and no setting of its own stops that.
+/// So a logger that would take those records loses the trace level. One that filters them out keeps it.
+pub(super) fn forbid_wire_dumps() {
+    if ["ureq::util", "ureq_proto::util"].iter().any(|target| log::log_enabled!(target: target, log::Level::Trace)) {
+        log::set_max_level(log::LevelFilter::Debug);
+        log::warn!(
+            "the log level is lowered to debug, since ureq's trace records hold credentials. To keep trace for the \
+             rest, set a filter such as RUST_LOG=trace,ureq=debug,ureq_proto=debug"
+        );
+    }
 }
 
 /// ureq resolves before every request, even one on an open connection. We resolve when we dial.
@@ -68,7 +80,8 @@ impl Connect {
                 let mut wire = self.wire.lock();
                 let job =
                     wire.job.as_ref().ok_or(ureq::Error::ConnectionFailed)?.within(self.tcp_timeout, "tcp_timeout");
-                let stream = self.route.dialer.dial(&job, host, port).map_err(|failure| wire.give_up(failure))?;
+                let role = if self.route.proxy.is_some() { "proxy" } else { "server" };
+                let stream = self.route.dialer.dial(&job, role, host, port).map_err(|failure| wire.give_up(failure))?;
                 Buffered::new(Socket::new(stream, self.wire.clone()), self.wire.clone()).boxed()
             }
         };
@@ -123,21 +136,21 @@ struct Buffered<S> {
     input: Input,
     output: Output,
     input_is_usable: bool,
-    just_read: bool,
-    write_failed: bool,
 }
 
 impl<S: Stream> Buffered<S> {
     fn new(stream: S, wire: Arc<Mutex<Wire>>) -> Self {
         let (input, output) = Default::default();
-        Self { stream, wire, input, output, input_is_usable: false, just_read: false, write_failed: false }
+        Self { stream, wire, input, output, input_is_usable: false }
     }
 
     /// A server may answer, say with 401 or 413, and hang up while we are still writing. The answer is what matters,
     /// so a failed write is left for the read to report.
     fn flush(&mut self) {
         let pending = self.output.take();
-        self.write_failed = self.write_failed || self.stream.write_all(pending).is_err();
+        if !pending.is_empty() && !self.wire.lock().write_failed && self.stream.write_all(pending).is_err() {
+            self.wire.lock().write_failed = true;
+        }
     }
 }
 
@@ -187,16 +200,17 @@ impl<S: Stream> Transport for Buffered<S> {
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
         self.flush();
-        self.wire.lock().delivered |= !self.write_failed;
+        self.wire.lock().finish_writing();
         let count = self.stream.read(self.input.room())?;
         self.input.appended(count);
-        self.just_read = true;
+        forbid_wire_dumps();
         Ok(count > 0)
     }
 
     fn is_open(&mut self) -> bool {
         // ureq asks when a response ends, and again before the next request. Only the second is worth a system call.
-        !self.write_failed && (std::mem::take(&mut self.just_read) || self.stream.is_idle())
+        let Wire { write_failed, delivered, .. } = *self.wire.lock();
+        !write_failed && (delivered || self.stream.is_idle())
     }
 
     fn is_tls(&self) -> bool {

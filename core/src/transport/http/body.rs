@@ -113,3 +113,57 @@ impl<R: Read> Body<R> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    struct Pieces<'a, Sizes>(&'a [u8], Sizes);
+
+    impl<'a, Sizes: Iterator<Item = &'a usize>> Read for Pieces<'a, Sizes> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let size = buffer.len().min(*self.1.next().unwrap());
+            self.0.read(&mut buffer[..size])
+        }
+    }
+
+    /// The `text` of each result, up to the end or the first failure.
+    fn texts(stream: &[u8], reads: &[usize]) -> Vec<String> {
+        let mut body = Body::events(Pieces(stream, reads.iter().cycle()), 1000);
+        let text = |message| match message {
+            Message::Response { outcome: Ok(result), .. } => result.get_str("text").unwrap().into(),
+            _ => "not a result".into(),
+        };
+        std::iter::from_fn(|| body.next().ok()?).map(text).collect()
+    }
+
+    /// An answer over two lines after something to skip, and its text.
+    fn event() -> impl Strategy<Value = (String, String)> {
+        let noise =
+            select(&["", ": ping\n", "\n", "id: 7\nretry: 5\n", "data:\n\n", "data: {}\n\n", "event: message\n"][..]);
+        (noise, ".{0,20}", select(&["\n", "\r\n", "\r"][..])).prop_map(|(noise, text, end)| {
+            let result = format!(r#""result":{{"text":{}}}}}"#, json::quoted(&text));
+            (format!("{noise}data: {{\"id\":1,\ndata:{result}\n\n").replace('\n', end), text)
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn events_are_the_same_wherever_reads_end(events in vec(event(), 0..6), reads in vec(1..80_usize, 1..5)) {
+            let (stream, expected): (String, Vec<_>) = events.into_iter().unzip();
+            prop_assert_eq!(texts(stream.as_bytes(), &reads), expected);
+        }
+
+        #[test]
+        fn a_cut_stream_gives_only_whole_messages(events in vec(event(), 1..4), cut: prop::sample::Index) {
+            let (stream, expected): (String, Vec<_>) = events.into_iter().unzip();
+            prop_assert!(expected.starts_with(&texts(&stream.as_bytes()[..cut.index(stream.len())], &[7])));
+        }
+    }
+}

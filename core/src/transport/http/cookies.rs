@@ -1,11 +1,11 @@
 //! One client's cookies, which load balancers use to keep it on one replica.
 
 use cookie_store::CookieStore;
-use parking_lot::RwLock;
 use ureq::http::header::{COOKIE, SET_COOKIE};
 use ureq::http::{HeaderMap, HeaderValue};
 use url::Url;
 
+use crate::runtime::RwLock;
 use crate::secrets::Secrets;
 
 const MOST_COOKIES: usize = 64;
@@ -38,7 +38,7 @@ impl Jar {
             let Ok(cookie) = cookie_store::Cookie::parse(String::from_utf8_lossy(line.as_bytes()), url) else {
                 continue;
             };
-            secrets.learn(cookie.value());
+            secrets.learn_cookie(cookie.name(), cookie.value());
             let mut jar = self.0.write();
             let store = jar.get_or_insert_default();
             let _ = store.insert(cookie.into_owned(), url);

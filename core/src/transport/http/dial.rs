@@ -4,13 +4,12 @@ use std::io;
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags};
 use socket2::{Domain, Socket, TcpKeepalive, Type};
 
 use super::socket::{SLICE, poll};
-use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::{Job, after, complete};
+use crate::error::{Error, Result};
+use crate::runtime::{Job, Mutex, after, complete};
 
 const ADDRESS_LIFE: Duration = Duration::from_secs(30);
 /// How long one address has before the next is tried beside it (RFC 8305).
@@ -23,12 +22,13 @@ const KEEPALIVE: Duration = Duration::from_secs(60);
 pub(super) struct Dialer(Mutex<Option<(Vec<SocketAddr>, Instant)>>);
 
 impl Dialer {
-    pub fn dial(&self, job: &Job, host: &str, port: u16) -> Result<TcpStream> {
+    /// `role` says in an error what the host is.
+    pub fn dial(&self, job: &Job, role: &str, host: &str, port: u16) -> Result<TcpStream> {
         let addresses = self.resolve(job, host, port)?;
         race(job, &addresses)?.map_err(|cause| {
             *self.0.lock() = None;
-            let advice = "Check that the server is running, and that the host and port are right";
-            Error::new(ErrorKind::Connection, format!("cannot connect to {host}:{port}: {cause}. {advice}"))
+            let advice = format!("Check that the {role} is running, and that the host and port are right");
+            Error::from_os(&format!("connect to {host}:{port}"), &cause, &advice)
         })
     }
 
@@ -46,9 +46,8 @@ impl Dialer {
             return Ok(addresses.clone());
         }
         let name = host.to_owned();
-        let found = complete(job.offload(move || (name, port).to_socket_addrs()))?.map_err(|cause| {
-            Error::new(ErrorKind::Connection, format!("cannot resolve {host}: {cause}. Check the URL and the network"))
-        })?;
+        let found = complete(job.offload(move || (name, port).to_socket_addrs()))?
+            .map_err(|cause| Error::from_os(&format!("resolve {host}"), &cause, "Check the name and the network"))?;
         let addresses = alternate_families(found.collect());
         *self.0.lock() = Some((addresses.clone(), Instant::now()));
         Ok(addresses)

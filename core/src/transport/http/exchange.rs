@@ -7,7 +7,7 @@ use ureq::http::{HeaderMap, Method};
 
 use super::body::{Body, Failure};
 use super::lanes::Lane;
-use super::{COURTESY_TIMEOUT, Http, headers};
+use super::{COURTESY_TIMEOUT, Http, agent, headers};
 use crate::error::{Error, ErrorKind, Fault, Result};
 use crate::runtime::Job;
 use crate::transport::{Answer, Dialect, Foreign, Head, Incoming, Outgoing, Reply, respond};
@@ -56,6 +56,8 @@ impl<'a> Exchange<'a> {
     }
 
     fn read(&mut self) -> Result<Incoming> {
+        // The host's handlers have run since the last read, and may have changed the log level.
+        agent::forbid_wire_dumps();
         let http = self.http;
         let succeeded = (200..300).contains(&self.head.status);
         if self.id.is_none() && succeeded {
@@ -111,7 +113,7 @@ impl<'a> Exchange<'a> {
     fn foreign(&self, text: String) -> Foreign {
         match text.trim() {
             "" => Foreign::Empty,
-            _ if self.is_web_page => Foreign::WebPage,
+            _ if self.is_web_page => Foreign::WebPage { title: title_of(&text).map(String::from) },
             _ => Foreign::Text(text),
         }
     }
@@ -136,6 +138,11 @@ impl Drop for Exchange<'_> {
             self.http.send_later(Method::POST, wire::cancellation(id), self.dialect.clone(), self.own_headers.clone());
         }
     }
+}
+
+/// A gateway's error page has its cause there, such as a missing client certificate.
+fn title_of(page: &str) -> Option<&str> {
+    Some(page.split_once("<title>")?.1.split_once("</title>")?.0)
 }
 
 pub(crate) fn old_transport(label: &str) -> Error {

@@ -5,15 +5,16 @@ use std::io::{self, Read};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use ureq::BodyReader;
-use ureq::http::{Request, Response};
+use ureq::http::header::CONNECTION;
+use ureq::http::uri::Scheme;
+use ureq::http::{HeaderValue, Request, Response};
 
-use super::agent;
 use super::endpoint::Route;
 use super::socket::Wire;
+use super::{agent, tls};
 use crate::error::{Error, ErrorKind, Fault, Result};
-use crate::runtime::Job;
+use crate::runtime::{Job, Mutex};
 use crate::transport::Peer;
 
 /// Common servers close an idle connection after 5 s, and a request that meets that close has an unknown outcome.
@@ -28,10 +29,16 @@ pub(super) struct Lane {
     agent: ureq::Agent,
     wire: Arc<Mutex<Wire>>,
     peer: Arc<Peer>,
+    has_proxy: bool,
 }
 
 impl Lane {
-    pub fn run(&self, job: &Job, request: Request<&[u8]>) -> Result<Response<ureq::Body>> {
+    pub fn run(&self, job: &Job, mut request: Request<&[u8]>) -> Result<Response<ureq::Body>> {
+        // Some forwarding proxies, such as tinyproxy, hang up after each answer without saying so. A tunnel is safe.
+        if self.has_proxy && request.uri().scheme() == Some(&Scheme::HTTP) {
+            request.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        agent::forbid_wire_dumps();
         let longest_header = request.headers().values().map(|value| value.len()).max().unwrap_or(0);
         let line = request.uri().path_and_query().map_or(0, |path| path.as_str().len());
         let output_bytes = 2048 + request.body().len().min(agent::FLUSH_BYTES).max(longest_header).max(line);
@@ -44,14 +51,21 @@ impl Lane {
     }
 
     pub fn explain(&self, cause: ureq::Error) -> Error {
+        let cause = match cause {
+            // The decoder passes on the connection's failures as its own.
+            ureq::Error::Decompress(_, cause) if cause.kind() != io::ErrorKind::InvalidInput => cause.into(),
+            // The connection ended inside a chunk's header.
+            ureq::Error::BodyStalled => io::Error::from(io::ErrorKind::UnexpectedEof).into(),
+            cause => cause,
+        };
         let mut wire = self.wire.lock();
         let Peer { label, secrets, .. } = &*self.peer;
         let connection = |text: String| Error::new(ErrorKind::Connection, text);
         let error = wire.failure.take().unwrap_or_else(|| match cause {
             ureq::Error::Io(cause) => match cause.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>()) {
                 Some(tls) => {
-                    // An alert is the server's refusal of the handshake, which TLS 1.3 only reports after our write.
-                    wire.delivered &= wire.reused || !matches!(tls, rustls::Error::AlertReceived(_));
+                    // TLS 1.3 reports a refused handshake only after our write.
+                    wire.delivered &= wire.reused || !tls::refuses_our_certificate(tls);
                     let advice = "Check the URL's scheme, and whether it needs ca_file or client_certificate";
                     connection(format!("TLS with {label} failed: {}. {advice}", secrets.quote(&tls.to_string())))
                 }
@@ -110,7 +124,7 @@ impl Lanes {
         }
         let wire = Arc::new(Mutex::new(Wire::default()));
         let agent = agent::new(self.route.clone(), wire.clone(), self.peer.options.tcp_timeout, IDLE_LIFE);
-        Lane { agent, wire, peer: self.peer.clone() }
+        Lane { agent, wire, peer: self.peer.clone(), has_proxy: self.route.proxy.is_some() }
     }
 
     /// `rest` is what is left of a body that nobody needs. It is never waited for.
@@ -163,6 +177,7 @@ async fn sweep(lanes: Weak<Lanes>) {
 
 /// Reads what has already arrived. A broken body has ended too.
 fn has_ended(body: &mut BodyReader<'static>) -> bool {
+    agent::forbid_wire_dumps();
     let mut scratch = [0; 512];
     for _ in 0..16 {
         match body.read(&mut scratch) {

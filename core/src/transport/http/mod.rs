@@ -16,6 +16,7 @@ mod lanes;
 mod proxy;
 mod socket;
 mod tls;
+mod trust;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -122,7 +123,7 @@ impl Http {
             if !response.status().is_redirection() {
                 return Ok((lane, response));
             }
-            let next = self.redirect_target(url, &response)?;
+            let next = self.redirect_target(url, &response, message.headers)?;
             self.lanes.give_back(lane, Some(response.into_body().into_reader()));
             moved = Some(endpoint::split(next)?);
         }
@@ -134,17 +135,17 @@ impl Http {
     }
 
     /// Only 307 and 308 keep the method and the body, and only the same origin may see the headers.
-    fn redirect_target(&self, from: &Url, response: &Response<ureq::Body>) -> Result<Url> {
+    fn redirect_target(&self, from: &Url, response: &Response<ureq::Body>, own_headers: &HeaderMap) -> Result<Url> {
         let status = response.status().as_u16();
         let location = response.headers().get("location").map(|value| String::from_utf8_lossy(value.as_bytes()));
         let target = location.and_then(|location| from.join(&location).ok());
         let label = &self.peer.label;
         let text = match target {
-            Some(target) if matches!(status, 307 | 308) && target.origin() == from.origin() => return Ok(target),
+            Some(target) if matches!(status, 307 | 308) && has_same_origin(&target, from) => return Ok(target),
             Some(target) => format!(
                 "{label} redirected with HTTP {status} to {}, and nothing was sent there: only 307 and 308 within the \
                  same origin are followed. If you trust that address, use it as the URL",
-                self.peer.secrets.quote(&shown(&target))
+                self.peer.secrets.and_headers(own_headers).quote(&shown(&target))
             ),
             None => format!("{label} answered with HTTP {status} and no valid Location. Check the URL"),
         };
@@ -153,4 +154,9 @@ impl Http {
         // After a POST these mean "done, now look over there".
         Err(error.with_delivered(matches!(status, 302 | 303)))
     }
+}
+
+/// The scheme is compared too, because a `blob:` URL has the origin of the URL inside it.
+fn has_same_origin(a: &Url, b: &Url) -> bool {
+    a.scheme() == b.scheme() && a.origin() == b.origin()
 }

@@ -66,3 +66,36 @@ fn exempts(entry: &str, url: &Url) -> bool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_variables_choose_by_scheme_and_host() {
+        let both = "http_proxy=plain|HTTPS_PROXY=secure";
+        for (url, variables, expected) in [
+            ("http://a.invalid", both, Some("plain")),
+            ("https://a.invalid", both, Some("secure")),
+            ("https://a.invalid", "http_proxy=plain", None),
+            ("https://a.invalid", "https_proxy=|ALL_PROXY=all", Some("all")),
+            ("http://localhost", both, None),
+            ("http://app.localhost", both, None),
+            ("http://127.0.0.2", both, None),
+            ("http://[::1]", both, None),
+            ("http://[::ffff:127.0.0.1]", both, None),
+            ("http://a.invalid", "all_proxy=all|NO_PROXY=*", None),
+            ("http://x.a.invalid", "all_proxy=all|no_proxy=b.invalid, .A.invalid", None),
+            ("http://xa.invalid", "all_proxy=all|no_proxy=a.invalid", Some("all")),
+            ("http://a.invalid", "all_proxy=all|no_proxy=a.invalid:80", None),
+            ("http://a.invalid:81", "all_proxy=all|no_proxy=a.invalid:80", Some("all")),
+            ("http://192.0.2.7", "all_proxy=all|no_proxy=192.0.2.0/24", None),
+            ("http://192.0.2.7", "all_proxy=all|no_proxy=2.7", Some("all")),
+        ] {
+            let variable =
+                |name: &str| variables.split('|').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+            let chosen = choose(&url.parse().unwrap(), None, |name| variable(name).map(String::from));
+            assert_eq!(chosen.as_deref(), expected, "{url} with {variables}");
+        }
+    }
+}

@@ -5,16 +5,17 @@ use std::net::TcpStream;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::error::Error;
-use crate::runtime::{Job, after};
+use crate::runtime::{Job, Mutex, after};
 
 /// How often to look for a stop where shutting the socket down cannot be relied on to end a wait.
 pub(super) const SLICE: Duration = Duration::from_millis(100);
 /// `poll` takes no more than about 24 days on some systems.
 const LONGEST_WAIT: Duration = if cfg!(windows) { SLICE } else { Duration::from_secs(3600) };
+/// No deadline holds once the job has left, and gzip can take input for ever without giving a byte.
+const MOST_DRAINED_BYTES: usize = 16 * 1024;
 
 /// What a connection shares with the request that is on it, past the layers of ureq in between.
 #[derive(Default)]
@@ -25,6 +26,10 @@ pub(super) struct Wire {
     pub failure: Option<Error>,
     /// Whether the whole request has been written.
     pub delivered: bool,
+    /// Shared by the layers of a connection, since the outer ones never hear of an inner one's failure.
+    pub write_failed: bool,
+    /// How much has been read since the job left.
+    pub drained_bytes: usize,
     /// Whether the connection had served an earlier request.
     pub reused: bool,
     /// How much room ureq needs for writing the request.
@@ -32,6 +37,11 @@ pub(super) struct Wire {
 }
 
 impl Wire {
+    /// A write that fails later takes nothing back.
+    pub fn finish_writing(&mut self) {
+        self.delivered |= !self.write_failed;
+    }
+
     pub fn give_up(&mut self, failure: Error) -> io::Error {
         self.failure = Some(failure);
         io::Error::other("the call gave up")
@@ -63,7 +73,12 @@ impl Socket {
         mut attempt: impl FnMut(&TcpStream) -> io::Result<usize>,
     ) -> io::Result<usize> {
         let mut wire = self.wire.lock();
-        let Some(job) = &wire.job else { return attempt(&self.stream) };
+        let Some(job) = &wire.job else {
+            if wire.drained_bytes > MOST_DRAINED_BYTES {
+                return Err(io::ErrorKind::ConnectionAborted.into());
+            }
+            return attempt(&self.stream).inspect(|count| wire.drained_bytes += count);
+        };
         job.control.wait_on_socket(Some(&self.stream));
         let outcome = loop {
             // Checked even when data is always there, so that an endless stream still times out.

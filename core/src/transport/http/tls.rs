@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use rustls::ClientConfig;
+use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{AlertDescription, ClientConfig, RootCertStore};
 use rustls_platform_verifier::Verifier;
 
+use super::trust::AlsoSelfSigned;
 use crate::api::Options;
 use crate::error::{Error, Result};
 use crate::secrets::printable;
@@ -23,8 +25,7 @@ pub(super) struct Tls {
 impl Tls {
     /// Reads the caller's files now, so that a mistake shows at once. The platform's roots wait for the first use.
     pub fn new(options: &Options) -> Result<Self> {
-        let extra_roots =
-            options.ca_file.as_deref().map(|path| read_pem("ca_file", "certificate", path)).transpose()?;
+        let extra_roots = options.ca_file.as_deref().map(read_roots).transpose()?;
         let identity = match (&options.client_certificate, &options.client_key) {
             (None, None) => None,
             (None, Some(_)) => return Err(Error::config("client_key is set, but client_certificate is not")),
@@ -57,12 +58,13 @@ impl Tls {
         Ok(self.config.get_or_init(|| Arc::new(config)).clone())
     }
 
-    fn verifier(&self) -> std::result::Result<Arc<Verifier>, rustls::Error> {
+    fn verifier(&self) -> std::result::Result<Arc<dyn ServerCertVerifier>, rustls::Error> {
         /// Reading the platform's roots takes milliseconds and much memory, so clients share them.
         static PLATFORM: OnceLock<Arc<Verifier>> = OnceLock::new();
         let provider = Arc::new(default_provider());
         if !self.extra_roots.is_empty() {
-            return Verifier::new_with_extra_roots(self.extra_roots.clone(), provider).map(Arc::new);
+            let usual = Arc::new(Verifier::new_with_extra_roots(self.extra_roots.clone(), provider)?);
+            return Ok(Arc::new(AlsoSelfSigned { usual, named: self.extra_roots.clone() }));
         }
         if let Some(verifier) = PLATFORM.get() {
             return Ok(verifier.clone());
@@ -77,6 +79,34 @@ impl Tls {
 #[allow(deprecated)]
 fn default_provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
+}
+
+/// Whether an error is an alert that only ends a handshake, so that the server has read no request.
+pub(super) fn refuses_our_certificate(error: &rustls::Error) -> bool {
+    use AlertDescription::*;
+    const ALERTS: [AlertDescription; 9] = [
+        BadCertificate,
+        CertificateExpired,
+        CertificateRequired,
+        CertificateRevoked,
+        CertificateUnknown,
+        DecryptError,
+        HandshakeFailure,
+        UnknownCA,
+        UnsupportedCertificate,
+    ];
+    matches!(error, rustls::Error::AlertReceived(alert) if ALERTS.contains(alert))
+}
+
+/// Bundles often hold an odd certificate or two, which are left out.
+fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let mut roots: Vec<CertificateDer> = read_pem("ca_file", "certificate", path)?;
+    roots.retain(|root| RootCertStore::empty().add(root.clone()).is_ok());
+    if roots.is_empty() {
+        let name = path.to_string_lossy();
+        return Err(Error::config(format!("ca_file {}: it holds no usable certificate", printable(&name))));
+    }
+    Ok(roots)
 }
 
 /// At least one item. No error quotes the file, which may hold a key.

@@ -4,11 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use super::{Ending, Process, Program, supervisor};
 use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::{Job, Stop};
+use crate::runtime::{Job, Mutex, Stop};
 use crate::transport::Peer;
 
 const RESTART_WINDOW: Duration = Duration::from_secs(60);

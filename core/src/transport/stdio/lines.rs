@@ -104,3 +104,69 @@ fn head_of(line: &[u8]) -> &[u8] {
 fn tail_of(line: &[u8]) -> &[u8] {
     &line[line.len().saturating_sub(FRAGMENT_BYTES)..]
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Feeds `input` in reads of the given sizes, each within the room that is offered.
+    fn split(input: &[u8], reads: &[usize], limit: usize) -> Vec<Line> {
+        let (mut lines, mut found, mut rest) = (Lines::new(limit), Vec::new(), input);
+        for &size in reads.iter().cycle() {
+            let room = lines.room();
+            let count = size.min(rest.len()).min(room.capacity() - room.len());
+            assert!(count > 0 || rest.is_empty(), "no room to read into");
+            room.extend(rest.split_off(..count).unwrap());
+            if count == 0 {
+                lines.finish();
+            }
+            lines.split(|line| found.push(line));
+            assert!(lines.buffer.len() <= limit.max(FRAGMENT_BYTES));
+            if count == 0 {
+                break;
+            }
+        }
+        found
+    }
+
+    fn line() -> impl Strategy<Value = String> {
+        let repeats = prop_oneof![8 => 0..4_usize, 2 => 100..400_usize, 1 => 15_000..25_000_usize];
+        ("[a\u{e9}\u{1f600} \r]{0,5}", repeats).prop_map(|(text, repeats)| text.repeat(repeats))
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(128))]
+
+        #[test]
+        fn lines_are_the_same_wherever_reads_end(
+            lines in vec(line(), 0..8),
+            reads in vec(prop_oneof![1..9_usize, 500..100_000_usize], 1..5),
+            limit in prop_oneof![1..2000_usize, Just(1 << 20)],
+        ) {
+            let mut found = split(lines.join("\n").as_bytes(), &reads, limit);
+            found.retain(|line| !matches!(line, Line::TooLong { ended: false, .. }));
+            let expected = lines.into_iter().filter(|line| !line.is_empty()).map(|line| match line.len() > limit {
+                true => Line::TooLong { id: None, ended: true },
+                false => Line::Text(line),
+            });
+            prop_assert!(found.into_iter().eq(expected));
+        }
+
+        #[test]
+        fn a_long_answer_is_traced_to_its_call_by_either_end(
+            id in 1..1000_u64,
+            id_comes_first: bool,
+            length in 1000..5000_usize,
+            reads in vec(1..3000_usize, 1..5),
+        ) {
+            let (own, result) = (format!(r#""id":{id}"#), format!(r#""result":{{"text":"{}"}}"#, "x".repeat(length)));
+            let members = if id_comes_first { [own, result] } else { [result, own] };
+            let found = split(format!("{{{}}}\nnext\n", members.join(",")).as_bytes(), &reads, 1000);
+            let mut owners = found.iter().filter_map(|line| if let Line::TooLong { id, .. } = line { *id } else { None });
+            prop_assert_eq!((owners.next(), found.last()), (Some(id), Some(&Line::Text("next".into()))));
+        }
+    }
+}

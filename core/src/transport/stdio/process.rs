@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Waker;
 
-use parking_lot::Mutex;
 use tokio::sync::{Notify, SetOnce};
 
 use super::calls::Calls;
@@ -14,6 +13,7 @@ use super::platform::Pipes;
 use super::stderr::Stderr;
 use super::{Ending, Flow};
 use crate::error::Error;
+use crate::runtime::Mutex;
 use crate::transport::{Answer, Peer, respond};
 use crate::wire::{self, Message};
 

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
+use crate::runtime::Mutex;
 use crate::secrets::printable;
 use crate::transport::Peer;
 

@@ -39,7 +39,7 @@ pub(super) fn launch(command: std::process::Command, peer: Arc<Peer>) -> Result<
     };
     let (child, pipes, stderr_pipe) = spawned.map_err(|cause| {
         let advice = "Check that it is a program for this system, and that its interpreter is installed";
-        Error::new(ErrorKind::Connection, format!("cannot start {}: {cause}. {advice}", peer.label))
+        Error::from_os(&format!("start {}", peer.label), &cause, advice)
     })?;
     log::debug!("{}: started", peer.label);
     let chore = peer.chores.begin();
@@ -116,8 +116,9 @@ async fn see_out(process: &Process, mut child: Child, stderr_ended: &tokio::sync
     if matches!(ending, Ending::Exited | Ending::OutputClosed) {
         status = timeout(LAST_WORDS, child.wait()).await.ok();
         let _ = timeout(LAST_WORDS, stderr_ended.wait()).await;
-        // It may have answered just before it exited. The count stops a surviving child that never pauses.
-        (0..64).find(|_| process.read_available() != Flow::More);
+        // It may have answered just before it exited, and only the end of output completes a line with no newline.
+        // That end never comes while a child of its own survives.
+        (0..64).find(|_| process.read_available() == Flow::Ended);
     }
     if ending == Ending::Graceful {
         // Gives a last cancellation the chance to go out.

@@ -7,7 +7,6 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
@@ -17,6 +16,7 @@ use tokio::process::ChildStderr;
 
 use super::Flow;
 use crate::os;
+use crate::runtime::Mutex;
 
 /// Must be called inside the reactor's context.
 pub(super) fn spawn(mut command: Command) -> io::Result<(Child, Pipes, ChildStderr)> {

@@ -1,0 +1,62 @@
+//! The standard library's locks, without poisoning: a panic ends one call, and must not spoil the rest.
+//!
+//! They keep no table of sleeping threads, as parking_lot does, which a forked child would inherit without the threads.
+
+use std::sync::{self, MutexGuard, PoisonError, RwLockReadGuard, RwLockWriteGuard};
+use std::time::Instant;
+
+#[derive(Debug, Default)]
+pub(crate) struct Mutex<T: ?Sized>(sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub const fn new(value: T) -> Self {
+        Self(sync::Mutex::new(value))
+    }
+}
+
+impl<T: ?Sized> Mutex<T> {
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct RwLock<T>(sync::RwLock<T>);
+
+impl<T> RwLock<T> {
+    pub const fn new(value: T) -> Self {
+        Self(sync::RwLock::new(value))
+    }
+
+    pub fn read(&self) -> RwLockReadGuard<'_, T> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn write(&self) -> RwLockWriteGuard<'_, T> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Condvar(sync::Condvar);
+
+impl Condvar {
+    pub fn notify_one(&self) {
+        self.0.notify_one();
+    }
+
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+
+    /// Sleeps until `ready` holds, or `until` at the latest.
+    pub fn wait_for<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        until: Instant,
+        ready: impl Fn(&T) -> bool,
+    ) -> MutexGuard<'a, T> {
+        let length = until.saturating_duration_since(Instant::now());
+        self.0.wait_timeout_while(guard, length, |value| !ready(value)).unwrap_or_else(PoisonError::into_inner).0
+    }
+}
