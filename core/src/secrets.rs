@@ -206,7 +206,7 @@ mod tests {
             values in vec("[ab\u{e9}]{4,24}", 1..4),
             pieces in vec(("[ab\u{e9} ]{0,6}", any::<prop::sample::Index>()), 1..6),
         ) {
-            let text: String = pieces.iter().map(|(filler, index)| filler.clone() + index.get(&values)).collect();
+            let text: String = pieces.iter().map(|(filler, at)| format!("{filler}{}", at.get(&values))).collect();
             let masked = knowing(&values).mask(&text).into_owned();
             prop_assert!(values.iter().all(|value| !masked.contains(value)), "{masked}");
             prop_assert_eq!(masked.matches(' ').count(), text.matches(' ').count());
@@ -227,7 +227,7 @@ mod tests {
         #[test]
         fn a_quote_is_one_harmless_line(text in vec(any::<char>(), 0..40)) {
             let quoted = Secrets::default().quote(&String::from_iter(text));
-            prop_assert!(!quoted.contains(|c: char| (c.is_control() && c != '\t') || c == '\u{202e}'));
+            prop_assert!(!quoted.contains(|c: char| (c.is_control() && c != '\t') || c == '\u{202e}'), "{quoted:?}");
         }
     }
 }
