@@ -69,3 +69,23 @@ pub(crate) fn watch(
     // SAFETY: the borrow keeps the descriptor open and unchanged for as long as the registration lasts.
     Ok(unsafe { tokio::io::unix::AsyncFd::register_with_interest(descriptor, interest) }?)
 }
+
+/// An event that stays set until it is reset.
+#[cfg(windows)]
+pub(crate) fn new_event() -> std::io::Result<std::os::windows::io::OwnedHandle> {
+    use std::os::windows::io::HandleOrNull;
+    use windows_sys::Win32::System::Threading::CreateEventW;
+
+    // SAFETY: both pointers may be null, and the result is null or a new handle that nobody else owns.
+    let event = unsafe { HandleOrNull::from_raw_handle(CreateEventW(ptr::null(), 1, 0, ptr::null())) };
+    event.try_into().map_err(|_| std::io::Error::last_os_error())
+}
+
+#[cfg(windows)]
+pub(crate) fn set_event(event: std::os::windows::io::BorrowedHandle<'_>, on: bool) {
+    use std::os::windows::io::AsRawHandle;
+    use windows_sys::Win32::System::Threading::{ResetEvent, SetEvent};
+
+    // SAFETY: the borrow keeps the handle open, and both calls fail cleanly on one that is not an event.
+    unsafe { if on { SetEvent(event.as_raw_handle()) } else { ResetEvent(event.as_raw_handle()) } };
+}

@@ -7,6 +7,7 @@ mod config;
 pub mod logs;
 mod queue;
 mod request;
+mod signal;
 
 use std::sync::Arc;
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::Handle;
+use super::signal::{Descriptor, Signal};
 use crate::ops::{Operation, Request};
 use crate::runtime::{Condvar, Event, Mutex, after};
 
@@ -40,8 +41,7 @@ struct Bell {
     ready: Mutex<Vec<u64>>,
     rung: Condvar,
     wake_host: Box<dyn Fn() + Send + Sync>,
-    #[cfg(unix)]
-    descriptor: Option<std::io::PipeReader>,
+    signal: Option<Signal>,
 }
 
 impl Queue {
@@ -109,24 +109,16 @@ impl Queue {
     }
 }
 
-#[cfg(unix)]
 impl Queue {
-    /// A queue whose [`descriptor`](Self::descriptor) is readable when it needs draining.
+    /// A queue whose [`descriptor`](Self::descriptor) is ready when it needs draining.
     pub fn with_descriptor() -> crate::Result<Self> {
-        let pipe = || {
-            let (reader, writer) = std::io::pipe()?;
-            rustix::io::ioctl_fionbio(&reader, true)?;
-            rustix::io::ioctl_fionbio(&writer, true)?;
-            Ok((reader, writer))
-        };
-        let (reader, writer) = pipe().map_err(|cause| crate::Error::resources("a pipe", cause))?;
-        let wake = move || _ = rustix::io::write(&writer, &[0]);
-        Ok(Self::with_bell(Bell { descriptor: Some(reader), ..Bell::new(wake) }))
+        let signal = Signal::new().map_err(|cause| crate::Error::resources("a queue", cause))?;
+        Ok(Self::with_bell(Bell { signal: Some(signal), ..Bell::new(|| ()) }))
     }
 
-    /// What to poll for reading. The queue reads and closes it.
-    pub fn descriptor(&self) -> Option<std::os::fd::RawFd> {
-        self.bell.descriptor.as_ref().map(std::os::fd::AsRawFd::as_raw_fd)
+    /// What to poll for reading, or on Windows the event to wait for. The queue clears and closes it.
+    pub fn descriptor(&self) -> Option<Descriptor> {
+        self.bell.signal.as_ref().map(Signal::descriptor)
     }
 }
 
@@ -165,13 +157,7 @@ impl Wake for Ticket {
 
 impl Bell {
     fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self {
-            ready: Mutex::default(),
-            rung: Condvar::default(),
-            wake_host: Box::new(wake),
-            #[cfg(unix)]
-            descriptor: None,
-        }
+        Self { ready: Mutex::default(), rung: Condvar::default(), wake_host: Box::new(wake), signal: None }
     }
 
     fn ring(&self, id: u64) {
@@ -180,14 +166,14 @@ impl Bell {
         if ready.len() == 1 {
             drop(ready);
             self.rung.notify_all();
+            self.signal.as_ref().inspect(|signal| signal.raise());
             (self.wake_host)();
         }
     }
 
     fn take(&self) -> Vec<u64> {
         // Emptied first, so that a ring which comes in between costs a spare wake-up and is never lost.
-        #[cfg(unix)]
-        self.descriptor.as_ref().inspect(|reader| _ = rustix::io::read(reader, &mut [0; 64]));
+        self.signal.as_ref().inspect(|signal| signal.clear());
         std::mem::take(&mut self.ready.lock())
     }
 }

@@ -31,6 +31,10 @@ pub(crate) struct Shared {
     pub verdicts: Verdicts,
     pub logs: Records,
     pub clients: Mutex<Slab<Weak<dyn Closable>>>,
+    /// Held while a server starts, where a new pipe is briefly inheritable: a server that got another's stdin would
+    /// keep that one from seeing the end of its input.
+    #[cfg(target_vendor = "apple")]
+    pub spawning: Mutex<()>,
     pub(super) alarms: Alarms,
     pub(super) chores: AtomicUsize,
     reactor: OnceLock<Handle>,

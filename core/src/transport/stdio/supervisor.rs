@@ -34,6 +34,8 @@ pub(crate) enum Ending {
 pub(super) fn launch(command: std::process::Command, peer: Arc<Peer>) -> Result<Arc<Process>> {
     let reactor = peer.shared.reactor()?;
     let spawned = {
+        #[cfg(target_vendor = "apple")]
+        let _turn = peer.shared.spawning.lock();
         let _context = reactor.enter();
         platform::spawn(command)
     };
