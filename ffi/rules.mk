@@ -22,11 +22,12 @@ CLANG_FORMAT_HOME := $(BUILD)/clang-format-$(CLANG_FORMAT_VERSION)
 CLANG_FORMAT := $(CLANG_FORMAT_HOME)/clang_format/data/bin/clang-format
 C_FORMAT := $(CLANG_FORMAT) --style=file:ffi/.clang-format
 
-.PHONY: c-library c-header c-format install-c lint-c test-c
+.PHONY: c-library c-header c-format install-c lint-c test-c soak soak-c
 build: c-library
 install: install-c
 lint: lint-c
 test: test-c
+soak: soak-c
 
 # Builds both libraries in a profile, and notes which system libraries the static one needs.
 define build-c
@@ -57,18 +58,21 @@ c-header: $(BUILD)/mcpdual.h
 	cp $< include/mcpdual.h
 
 c-format: $(CLANG_FORMAT)
-	$(C_FORMAT) -i $(C_SOURCES) ffi/tests/c/*.h
+	$(C_FORMAT) -i $(C_SOURCES) ffi/tests/c/*.h ffi/tests/windows.c
 
 lint-c: $(BUILD)/mcpdual.h
 	diff -u include/mcpdual.h $< || { echo "The header is out of date: run make c-header" >&2; exit 1; }
-	$(C_FORMAT) --dry-run --Werror $(C_SOURCES) ffi/tests/c/*.h
+	$(C_FORMAT) --dry-run --Werror $(C_SOURCES) ffi/tests/c/*.h ffi/tests/windows.c
 	for source in $(C_SOURCES); do \
 		gcc -std=c99 -D_XOPEN_SOURCE=700 $(C_WARNINGS) -fanalyzer -Iinclude -S -o /dev/null $$source || exit; \
 	done
 
 test-c: c-library fixture $(PYTOOLS_READY)
 	cargo test --locked --quiet -p mcpdual-ffi
-	MCPDUAL_FIXTURE=$(FIXTURE) $(PYTOOLS)/pytest --quiet ffi/tests
+	MCPDUAL_FIXTURE=$(FIXTURE) $(PYTOOLS)/pytest --quiet ffi/tests $(PYTEST_ARGS)
+
+soak-c: fixture $(PYTOOLS_READY)
+	MCPDUAL_FIXTURE=$(FIXTURE) MCPDUAL_SOAK=1 $(PYTOOLS)/pytest --quiet -s ffi/tests -k 'test_limits or test_leaks'
 
 $(BUILD)/mcpdual.h: $(wildcard ffi/src/*.rs) ffi/cbindgen.toml ffi/.clang-format $(CBINDGEN) $(CLANG_FORMAT)
 	$(CBINDGEN) --quiet --config ffi/cbindgen.toml ffi/src/lib.rs >$@.new

@@ -67,7 +67,7 @@
 typedef struct mcpdual_answer mcpdual_answer;
 
 /**
- * A connection to one server.
+ * A connection to one server, or to a group of them.
  */
 typedef struct mcpdual_client mcpdual_client;
 
@@ -138,7 +138,8 @@ mcpdual_client *mcpdual_client_from_url(const char *url, const char *options, mc
 mcpdual_client *mcpdual_client_from_command(const char *const *argv, const char *options, mcpdual_error **error);
 
 /**
- * Makes a client from one object: "url", or "command" and "args", with any options beside them.
+ * Makes a client from one object, with any options beside the server: "url", or "command" and "args", or "config" (the
+ * path of a config file) and "server" (a name in it).
  */
 mcpdual_client *mcpdual_client_new(const char *config, mcpdual_error **error);
 
@@ -151,8 +152,16 @@ void mcpdual_client_free(mcpdual_client *client);
  * Sets who answers the questions of one topic in blocking calls that start from now on. NULL removes the handler.
  * The time that a handler takes does not count against the call.
  *
- * The topic "elicitation" asks {"mode", "message", and "requestedSchema" or "url"}, and is answered with {"action":
- * "accept", "decline" or "cancel", "content"?}. The capability is declared only while it has a handler.
+ *     topic        asked with the option    question                             answer
+ *     elicitation                           "mode", "message", and               "action": "accept", "decline" or
+ *                                             "requestedSchema" or "url"           "cancel"; "content"
+ *     token        auth.tokenCallback       "resource", "rejected", "scopes"     "token", "expiresInMs"?
+ *     authorize    auth.onAuthorize         "url", "redirectUri", "listening"    "redirect", or none to wait for it
+ *     loadLogin    auth.store               "key"                                "value", or none
+ *     saveLogin    auth.store               "key", "value" (none removes it)     {}
+ *     input        onInput, of a group      "id", "description", "password"      "value", or none
+ *
+ * Elicitation is declared only while it has a handler. The topics of "auth" can also be answered with {"error": text}.
  */
 bool mcpdual_set_handler(const mcpdual_client *client, const char *topic, mcpdual_question_fn handler, void *data,
                          mcpdual_error **error);
@@ -188,6 +197,11 @@ const char *mcpdual_legacy_session_id(const mcpdual_client *client);
  *     request                         "method", "params"
  *     listen                          the filter
  *     nextEvent                       "subscription", as in the result of listen
+ *     login, beginLogin, logout
+ *     finishLogin                     "redirect"
+ *     status, of a group              "after", the revision of an earlier status
+ *
+ * On a group, readResource and complete also take "server", for a URI that several servers have or none lists.
  *
  * The options of a call are "timeout", "headers", "meta", "traceContext", "fresh" (skip the cache), "singlePage", and
  * "manualInput" (return an "input_required" result instead of asking a handler).
@@ -295,6 +309,12 @@ mcpdual_result *mcpdual_resume_params(const char *params, const char *round, con
                                       mcpdual_error **error);
 
 /**
+ * Makes a JSON object of strings, for arguments or an answer, so that no text needs escaping by hand. `members` is a
+ * name, its text, the next name and so on, and ends in NULL.
+ */
+mcpdual_result *mcpdual_object_of_strings(const char *const *members, mcpdual_error **error);
+
+/**
  * The whole object, in the protocol's modern shape whatever the server's era. It is not copied.
  */
 const char *mcpdual_result_json(const mcpdual_result *result);
@@ -385,6 +405,59 @@ void mcpdual_control_free(mcpdual_control *control);
 bool mcpdual_answer_set(mcpdual_answer *answer, const char *json, mcpdual_error **error);
 
 /**
+ * Gives an answer that has one member, such as "token" or "value", with this text. NULL is none.
+ */
+bool mcpdual_answer_set_string(mcpdual_answer *answer, const char *name, const char *text, mcpdual_error **error);
+
+/**
+ * Logs in now, instead of when the server first asks: {"issuer", "scopes"}.
+ */
+mcpdual_result *mcpdual_login(const mcpdual_client *client, const char *options, mcpdual_error **error);
+
+/**
+ * Starts a login whose page you show yourself: {"url", "redirectUri", "listening"}.
+ */
+mcpdual_result *mcpdual_begin_login(const mcpdual_client *client, const char *options, mcpdual_error **error);
+
+/**
+ * Ends that login: {"issuer", "scopes"}. `redirect` is the URL that the browser ended at, or NULL to wait for it on
+ * loopback. Any client with the same store can be given it.
+ */
+mcpdual_result *mcpdual_finish_login(const mcpdual_client *client, const char *redirect, const char *options,
+                                     mcpdual_error **error);
+
+/**
+ * Forgets the login, without revoking its tokens: {"wasLoggedIn"}.
+ */
+mcpdual_result *mcpdual_logout(const mcpdual_client *client, const char *options, mcpdual_error **error);
+
+/**
+ * Makes a group: a client whose tools, prompts and resources are those of all the servers in a config file. Connect,
+ * call, queue, close and free it as any other. Nothing is started until `mcpdual_connect` or the first call.
+ *
+ * The options are "wait", "workspaceFolder", "inputs", "onInput", and any of a client's as defaults for its servers.
+ */
+mcpdual_client *mcpdual_group_from_file(const char *path, const char *options, mcpdual_error **error);
+
+/**
+ * The same, from a config file's text.
+ */
+mcpdual_client *mcpdual_group_from_text(const char *text, const char *options, mcpdual_error **error);
+
+/**
+ * How each server is doing: {"servers", "connecting", "revision"}. With NULL for `seen` it does not wait. With an
+ * earlier status, it waits for a change while any server is still connecting.
+ */
+mcpdual_result *mcpdual_group_status(const mcpdual_client *group, const mcpdual_result *seen, const char *options,
+                                     mcpdual_error **error);
+
+/**
+ * One server's own client, as for logging in or listening. It starts with the group's handlers, and closes when the
+ * group is closed. It must still be freed.
+ */
+mcpdual_client *mcpdual_group_client(const mcpdual_client *group, const char *name, mcpdual_error **error);
+
+/**
  * Makes a queue.
  */
 mcpdual_queue *mcpdual_queue_new(mcpdual_error **error);
@@ -394,6 +467,12 @@ mcpdual_queue *mcpdual_queue_new(mcpdual_error **error);
  * but never read or close it. It is -1 on Windows, and for NULL.
  */
 int mcpdual_queue_fd(const mcpdual_queue *queue);
+
+/**
+ * Its counterpart on Windows: the HANDLE of an event, for `WaitForMultipleObjects` and the like. Wait on it, but never
+ * set, reset or close it. It is NULL on other systems.
+ */
+void *mcpdual_queue_handle(const mcpdual_queue *queue);
 
 /**
  * Starts an operation of `mcpdual_run`, and returns the number that its events will carry, which is never 0.

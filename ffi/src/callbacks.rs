@@ -8,6 +8,7 @@ use mcpdual_core::boundary::{Host, Topic};
 use mcpdual_core::{CancelToken, Error, JsonObject};
 
 use crate::error::{ErrorOut, contained, misuse, required};
+use crate::json::{Object, checked};
 use crate::log;
 use crate::result::Output;
 use crate::text::Input;
@@ -63,11 +64,22 @@ pub struct Answer(Option<mcpdual_core::Result<String>>);
 /// Gives the answer, as JSON. If it is not valid, the call that asked fails too.
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_answer_set(answer: Option<&mut Answer>, json: Input, error: ErrorOut) -> bool {
-    error
-        .report(|| {
-            required(answer, "the answer")?.0.insert(crate::json::checked(json, "the answer").map(Into::into)).clone()
-        })
-        .is_some()
+    set(answer, error, || checked(json, "the answer").map(Into::into))
+}
+
+/// Gives an answer that has one member, such as "token" or "value", with this text. NULL is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn mcpdual_answer_set_string(
+    answer: Option<&mut Answer>,
+    name: Input,
+    text: Input,
+    error: ErrorOut,
+) -> bool {
+    set(answer, error, || Ok(Object::default().nullable(name.required("the name")?, text, "the answer")?.finish()))
+}
+
+fn set(answer: Option<&mut Answer>, error: ErrorOut, json: impl FnOnce() -> mcpdual_core::Result<String>) -> bool {
+    error.report(|| required(answer, "the answer")?.0.insert(json()).clone()).is_some()
 }
 
 /// The host's side of one call.

@@ -3,12 +3,12 @@
 use mcpdual_core::{JsonObject, Result, boundary};
 
 use crate::client::Client;
-use crate::error::{ErrorOut, contained, required};
-use crate::json::{Object, find};
+use crate::error::{ErrorOut, contained, misuse, required};
+use crate::json::{Object, find, quoted};
 use crate::result::Output;
-use crate::text::Input;
+use crate::text::{Input, Inputs};
 
-fn call(
+pub(crate) fn call(
     client: Option<&Client>,
     operation: &str,
     options: Input,
@@ -207,5 +207,17 @@ pub extern "C" fn mcpdual_resume_params(
         }
         let responses = crate::json::checked(responses, "the responses")?;
         JsonObject::from_text(resumed.raw("inputResponses", responses).finish(), "the parameters")
+    })
+}
+
+/// Makes a JSON object of strings, for arguments or an answer, so that no text needs escaping by hand. `members` is a
+/// name, its text, the next name and so on, and ends in NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn mcpdual_object_of_strings(members: Inputs, error: ErrorOut) -> Option<Box<Output>> {
+    error.boxed(|| {
+        let members = members.required("the members")?;
+        let (pairs, []) = members.as_chunks() else { return Err(misuse("the last member has a name and no text")) };
+        let object = pairs.iter().fold(Object::default(), |object, [name, text]| object.raw(name, &quoted(text)));
+        JsonObject::from_text(if pairs.is_empty() { "{}".into() } else { object.finish() }, "the members")
     })
 }

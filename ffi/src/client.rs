@@ -17,9 +17,10 @@ use crate::text::{Input, Inputs, Lent};
 
 const OPTIONS: &str = "the client's options";
 pub(crate) const CALL_OPTIONS: &str = "the call's options";
-const TOPICS: &[Topic] = &[Topic::Elicitation];
+const TOPICS: &[Topic] =
+    &[Topic::Elicitation, Topic::Token, Topic::Authorize, Topic::LoadLogin, Topic::SaveLogin, Topic::Input];
 
-/// A connection to one server.
+/// A connection to one server, or to a group of them.
 pub struct Client {
     pub(crate) handle: Handle,
     handlers: RwLock<Option<Arc<Handlers>>>,
@@ -33,6 +34,10 @@ impl From<Handle> for Client {
 }
 
 impl Client {
+    pub(crate) fn with_same_handlers(&self, handle: Handle) -> Self {
+        Self { handlers: RwLock::new(self.handlers.read().clone()), ..handle.into() }
+    }
+
     pub(crate) fn run(
         &self,
         operation: &str,
@@ -88,7 +93,8 @@ fn from_options(options: Input) -> Result<Object> {
     Object::default().members_of(options, OPTIONS, &[])
 }
 
-/// Makes a client from one object: "url", or "command" and "args", with any options beside them.
+/// Makes a client from one object, with any options beside the server: "url", or "command" and "args", or "config" (the
+/// path of a config file) and "server" (a name in it).
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_client_new(config: Input, error: ErrorOut) -> Option<Box<Client>> {
     error.boxed(|| boundary::client(config.required(OPTIONS)?))
@@ -103,8 +109,16 @@ pub extern "C" fn mcpdual_client_free(client: Option<Box<Client>>) {
 /// Sets who answers the questions of one topic in blocking calls that start from now on. NULL removes the handler.
 /// The time that a handler takes does not count against the call.
 ///
-/// The topic "elicitation" asks {"mode", "message", and "requestedSchema" or "url"}, and is answered with {"action":
-/// "accept", "decline" or "cancel", "content"?}. The capability is declared only while it has a handler.
+///     topic        asked with the option    question                             answer
+///     elicitation                           "mode", "message", and               "action": "accept", "decline" or
+///                                             "requestedSchema" or "url"           "cancel"; "content"
+///     token        auth.tokenCallback       "resource", "rejected", "scopes"     "token", "expiresInMs"?
+///     authorize    auth.onAuthorize         "url", "redirectUri", "listening"    "redirect", or none to wait for it
+///     loadLogin    auth.store               "key"                                "value", or none
+///     saveLogin    auth.store               "key", "value" (none removes it)     {}
+///     input        onInput, of a group      "id", "description", "password"      "value", or none
+///
+/// Elicitation is declared only while it has a handler. The topics of "auth" can also be answered with {"error": text}.
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_set_handler(
     client: Option<&Client>,
@@ -172,6 +186,11 @@ fn property(client: Option<&Client>, name: &str) -> *const c_char {
 ///     request                         "method", "params"
 ///     listen                          the filter
 ///     nextEvent                       "subscription", as in the result of listen
+///     login, beginLogin, logout
+///     finishLogin                     "redirect"
+///     status, of a group              "after", the revision of an earlier status
+///
+/// On a group, readResource and complete also take "server", for a URI that several servers have or none lists.
 ///
 /// The options of a call are "timeout", "headers", "meta", "traceContext", "fresh" (skip the cache), "singlePage", and
 /// "manualInput" (return an "input_required" result instead of asking a handler).

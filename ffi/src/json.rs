@@ -25,6 +25,11 @@ impl Object {
         Ok(self.raw(key, &quoted(text.required(what)?)))
     }
 
+    /// NULL is null.
+    pub fn nullable(self, key: &str, text: Input, what: &str) -> Result<Self> {
+        if text.is_null() { Ok(self.raw(key, "null")) } else { self.string(key, text, what) }
+    }
+
     /// Adds the caller's JSON, if there is any. It is checked alone, so that it cannot add members beside its own.
     pub fn value(self, key: &str, json: Input, what: &str) -> Result<Self> {
         match json.optional(what)? {
@@ -63,7 +68,7 @@ fn one_value<'a>(json: &'a str, what: &str) -> Result<&'a str> {
     value.map_err(|cause| misuse(format!("invalid JSON in {what}: {cause}")))
 }
 
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 

@@ -14,6 +14,10 @@ mod error;
 
 mod callbacks;
 
+mod login;
+
+mod group;
+
 mod queue;
 
 mod json;

@@ -1,7 +1,7 @@
 //! Calls that do not block, for hosts with an event loop of their own.
 
 use std::collections::VecDeque;
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -65,10 +65,7 @@ impl Queue {
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_queue_new(error: ErrorOut) -> Option<Box<Queue>> {
     error.boxed(|| {
-        #[cfg(unix)]
         let calls = boundary::Queue::with_descriptor()?;
-        #[cfg(not(unix))]
-        let calls = boundary::Queue::new(|| ());
         Ok(Queue { calls, last_id: AtomicU64::new(0), waiting: Mutex::default() })
     })
 }
@@ -82,6 +79,17 @@ pub extern "C" fn mcpdual_queue_fd(queue: Option<&Queue>) -> c_int {
     #[cfg(not(unix))]
     let descriptor = queue.and(None);
     descriptor.unwrap_or(-1)
+}
+
+/// Its counterpart on Windows: the HANDLE of an event, for `WaitForMultipleObjects` and the like. Wait on it, but never
+/// set, reset or close it. It is NULL on other systems.
+#[unsafe(no_mangle)]
+pub extern "C" fn mcpdual_queue_handle(queue: Option<&Queue>) -> *mut c_void {
+    #[cfg(windows)]
+    let handle = queue.and_then(|queue| queue.calls.descriptor());
+    #[cfg(not(windows))]
+    let handle = queue.and(None);
+    handle.unwrap_or(ptr::null_mut())
 }
 
 /// Starts an operation of `mcpdual_run`, and returns the number that its events will carry, which is never 0.

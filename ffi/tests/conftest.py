@@ -11,18 +11,20 @@ ROOT = Path(__file__).parents[2]
 
 
 class Installation:
-    def __init__(self, prefix):
+    def __init__(self, prefix, profile):
+        self.profile = profile
         self.prefix = prefix
         self.lib = prefix / "lib"
         self.env = {**os.environ, "PKG_CONFIG_PATH": str(self.lib / "pkgconfig"), "LD_LIBRARY_PATH": str(self.lib)}
+        self.env["MCP_TOKEN"] = "fixture-token"
 
     def run(self, *command, status=0, **options):
         done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=600, **options)
         assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout if status == 0 else done.stderr
+        return done.stdout if status <= 0 else done.stderr
 
     def install(self, *variables):
-        self.run("make", "-C", ROOT, "install-c", "C_PROFILE=debug", f"PREFIX={self.prefix}", *variables)
+        self.run("make", "-C", ROOT, "install-c", f"C_PROFILE={self.profile}", f"PREFIX={self.prefix}", *variables)
 
     def flags(self, *wanted):
         return self.run("pkg-config", *wanted, "mcpdual").split()
@@ -39,8 +41,14 @@ def root():
 
 
 @pytest.fixture(scope="session")
-def installed(tmp_path_factory):
-    installation = Installation(tmp_path_factory.mktemp("prefix"))
+def soak():
+    """Whether to use the full counts and a release build."""
+    return os.environ.get("MCPDUAL_SOAK") == "1"
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, soak):
+    installation = Installation(tmp_path_factory.mktemp("prefix"), "release" if soak else "debug")
     installation.install()
     return installation
 

@@ -1,4 +1,4 @@
-"""Runs examples/c, and every C sample in docs/c.md."""
+"""Runs examples/c, and every C sample in README.md and docs/."""
 
 import json
 import re
@@ -6,13 +6,26 @@ from pathlib import Path
 
 import pytest
 
-URL = "https://example.com/mcp"
-MANUAL = (Path(__file__).parents[2] / "docs/c.md").read_text()
-# Each sample is followed by a block with what it prints.
-FIRST, *FRAGMENTS = re.findall(r"```c\n(.*?)```\n\n```text\n(.*?)```", MANUAL, re.DOTALL)
+# The fixture that stands in for each URL of the manual.
+SERVERS = {
+    "https://example.com/mcp": ["modern"],
+    "https://legacy.example.com/mcp": ["session"],
+    "https://secure.example.com/mcp": ["modern", "--auth"],
+}
+ROOT = Path(__file__).parents[2]
+FIRST = (ROOT / "examples/c/first.c").read_text()
+# A sample may be followed by a block with what it prints.
+SAMPLES = {
+    f"{page.name}-{number}": sample
+    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+    for number, sample in enumerate(
+        re.findall(r"```c\n(.*?)```(?:\n\n```text\n(.*?)```)?", page.read_text(), re.DOTALL)
+    )
+}
 FRAME = """#include <mcpdual.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 %s
 int main(void) {
     mcpdual_error *error = NULL;
@@ -24,29 +37,32 @@ int main(void) {
 """
 
 
-def run_sample(installed, folder, source, url):
-    (folder / "sample.c").write_text(source.replace(URL, url))
+def run_sample(installed, folder, source, serve):
+    (folder / "sample.c").write_text(re.sub(r'(?<=")https?://[^"\\]*', lambda url: serve(*SERVERS[url[0]]), source))
     return installed.run(installed.compile(folder / "sample", folder / "sample.c", "-Wno-unused-parameter"), cwd=folder)
 
 
-def test_every_sample_shows_what_it_prints():
-    assert MANUAL.count("```c\n") == 1 + len(FRAGMENTS)
+def test_the_manual_opens_with_the_first_example():
+    assert SAMPLES["c.md-0"] == (FIRST, "hi\n")
+    assert len(FIRST.splitlines()) <= 12
 
 
-@pytest.mark.parametrize("era", ["modern", "legacy"])
-def test_first_program(installed, tmp_path, serve, era):
-    source, output = FIRST
-    assert len(source.splitlines()) <= 20
-    assert run_sample(installed, tmp_path, source, serve(era)) == output
+def test_every_example_has_a_test():
+    assert {path.name for path in (ROOT / "examples/c").iterdir()} == {"call.c", "event_loop.c", "first.c"}
 
 
-@pytest.mark.parametrize(("source", "output"), FRAGMENTS, ids=range(len(FRAGMENTS)))
-def test_fragment(installed, tmp_path, serve, fixture, source, output):
+def test_first_example_on_a_legacy_server(installed, tmp_path, serve):
+    assert run_sample(installed, tmp_path, FIRST, lambda _: serve("legacy")) == "hi\n"
+
+
+@pytest.mark.parametrize(("source", "output"), SAMPLES.values(), ids=list(SAMPLES))
+def test_sample(installed, tmp_path, serve, fixture, source, output):
     source = source.replace('"npx", "-y", "some-server"', f'"{fixture}", "legacy"')
-    functions, body = re.fullmatch(r"(static .*\n}\n)?(.*)", source, re.DOTALL).groups("")
-    url = serve("modern", *(["--auth"] if "auth" in source else []))
-    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"notes": {"url": url}}}))
-    assert run_sample(installed, tmp_path, FRAME % (functions, body), url) == output
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"notes": {"command": fixture, "args": ["modern"]}}}))
+    if "int main(" not in source:
+        source = FRAME % re.fullmatch(r"(static .*\n}\n)?(.*)", source, re.DOTALL).groups("")
+    printed = run_sample(installed, tmp_path, source, serve)
+    assert printed == output or not output
 
 
 @pytest.mark.parametrize("era", ["modern", "legacy"])

@@ -120,6 +120,10 @@ static void reads_results(mcpdual_client *client) {
     CHECK_TEXT(mcpdual_result_text(OK(mcpdual_call_tool(client, "raw", arguments, NULL, &error))), "a\nb");
     CHECK_TEXT(mcpdual_result_text(OK(mcpdual_call_tool(client, "media", NULL, NULL, &error))), "");
 
+    const char *awkward = "\", \"text\": \"\\\n\x01";
+    arguments = mcpdual_result_json(OK(mcpdual_object_of_strings(WORDS("text", awkward), &error)));
+    CHECK_TEXT(mcpdual_result_text(OK(mcpdual_call_tool(client, "echo", arguments, NULL, &error))), awkward);
+
     char *large = large_arguments(200000);
     CHECK(strlen(mcpdual_result_text(OK(mcpdual_call_tool(client, "echo", large, NULL, &error)))) == 200000);
     free(large);

@@ -33,6 +33,9 @@ static void calling(const mcpdual_client *client) {
     REFUSED(mcpdual_run(client, "callTool", "nonsense", NULL, NULL, &error), "invalid JSON in the parameters");
     REFUSED(mcpdual_next_event(client, NULL, NULL, &error), "subscription must not be NULL");
     REFUSED(mcpdual_set_handler(client, "gossip", NULL, NULL, &error), "elicitation");
+    REFUSED(mcpdual_object_of_strings(WORDS("name"), &error), "no text");
+    REFUSED(mcpdual_object_of_strings(NULL, &error), "members must not be NULL");
+    REFUSED(mcpdual_finish_login(client, "\xff", NULL, &error), "invalid UTF-8 in the redirect");
     REFUSED(mcpdual_resume_params("{}", NULL, "{}", &error), "round must not be NULL");
     REFUSED(mcpdual_resume_params("{}", "{}", "{", &error), "invalid JSON in the responses");
 
@@ -67,7 +70,7 @@ static void null_objects(void) {
     CHECK(!mcpdual_error_code(NULL) && !mcpdual_error_status(NULL) && !mcpdual_error_outcome_unknown(NULL));
     CHECK(!mcpdual_event_type(NULL) && !mcpdual_event_call(NULL) && !mcpdual_event_topic(NULL));
     CHECK(!mcpdual_event_result(NULL) && !mcpdual_event_error(NULL));
-    CHECK(mcpdual_queue_fd(NULL) == -1 && !mcpdual_queue_next(NULL, -1));
+    CHECK(mcpdual_queue_fd(NULL) == -1 && !mcpdual_queue_handle(NULL) && !mcpdual_queue_next(NULL, -1));
     mcpdual_unlisten(NULL, NULL);
     mcpdual_control_cancel(NULL);
     mcpdual_queue_cancel(NULL, 1);

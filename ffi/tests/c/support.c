@@ -125,6 +125,13 @@ void on_each_transport(void (*test)(mcpdual_client *)) {
     }
 }
 
+void check_echo(const mcpdual_client *client, const char *name) {
+    mcpdual_result *result = mcpdual_call_tool(client, name, JSON({"text" : "hi"}), NULL, &error);
+    SUCCEEDS(result);
+    CHECK_TEXT(mcpdual_result_text(result), "hi");
+    mcpdual_result_free(result);
+}
+
 void await_stats(const mcpdual_client *client, const char *until) {
     char arguments[256];
     snprintf(arguments, sizeof arguments, "{\"until\": %s}", until);

@@ -37,6 +37,8 @@ mcpdual_client *over_http(const char *kind, const char *options);
 mcpdual_client *over_stdio(const char *const *arguments, const char *options);
 /* Runs a test with a new client of a modern server on each transport. */
 void on_each_transport(void (*test)(mcpdual_client *));
+/* Calls the fixture's tool `echo` by this name, and checks the answer. */
+void check_echo(const mcpdual_client *client, const char *name);
 /* Waits until the fixture's counts have reached those of `until`. */
 void await_stats(const mcpdual_client *client, const char *until);
 /* {"text": "xx..."}, to be freed. */
