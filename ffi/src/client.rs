@@ -2,14 +2,13 @@
 
 use std::ffi::{c_char, c_void};
 use std::ptr;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, RwLock};
 
 use mcpdual_core::boundary::{self, Handle, Host, Request, Topic};
 use mcpdual_core::{JsonObject, Result};
-use parking_lot::RwLock;
 
 use crate::callbacks::{Callback, Caller, Control, Handlers, QuestionCallback};
-use crate::error::{ErrorOut, contained, misuse, required};
+use crate::error::{ErrorOut, contained, misuse, required, unpoisoned};
 use crate::json::Object;
 use crate::log;
 use crate::result::Output;
@@ -35,7 +34,7 @@ impl From<Handle> for Client {
 
 impl Client {
     pub(crate) fn with_same_handlers(&self, handle: Handle) -> Self {
-        Self { handlers: RwLock::new(self.handlers.read().clone()), ..handle.into() }
+        Self { handlers: RwLock::new(unpoisoned(self.handlers.read()).clone()), ..handle.into() }
     }
 
     pub(crate) fn run(
@@ -45,7 +44,7 @@ impl Client {
         options: Input,
         control: Option<&Control>,
     ) -> Result<JsonObject> {
-        let handlers = self.handlers.read().clone();
+        let handlers = unpoisoned(self.handlers.read()).clone();
         let progress = control.map(|control| control.progress).filter(|progress| progress.function.is_some());
         let token = control.map(|control| &control.token);
         if handlers.is_none() && progress.is_none() && !log::is_on() {
@@ -133,7 +132,7 @@ pub extern "C" fn mcpdual_set_handler(
             let known: Vec<_> = TOPICS.iter().map(|known| known.as_str()).collect();
             return Err(misuse(format!("the topic must be one of: {}", known.join(", "))));
         }
-        let mut handlers = client.handlers.write();
+        let mut handlers = unpoisoned(client.handlers.write());
         let handlers = Arc::make_mut(handlers.get_or_insert_default());
         match handler {
             Some(_) => handlers.insert(topic.into(), Callback { function: handler, data }),

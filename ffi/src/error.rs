@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::{LockResult, PoisonError};
 
 use mcpdual_core::boundary::guarded;
 use mcpdual_core::{Error, ErrorKind, Result};
@@ -52,6 +53,11 @@ impl ErrorOut<'_> {
 /// Runs the body of a function that has no way to report an error.
 pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     guarded(|| Ok(work())).ok()
+}
+
+/// A panic ends one call, and must not spoil the rest.
+pub(crate) fn unpoisoned<T>(lock: LockResult<T>) -> T {
+    lock.unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn misuse(message: impl Into<String>) -> Error {

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use mcpdual_core::boundary::{self, Request};
-use parking_lot::Mutex;
 
 use crate::client::{CALL_OPTIONS, Client};
-use crate::error::{ErrorOut, Failure, contained, required};
+use crate::error::{ErrorOut, Failure, contained, required, unpoisoned};
 use crate::result::Output;
 use crate::text::{Input, Text};
 use crate::{json, log};
@@ -34,7 +34,7 @@ pub struct Queue {
 
 impl Queue {
     fn take(&self) -> Option<Event> {
-        let mut waiting = self.waiting.lock();
+        let mut waiting = unpoisoned(self.waiting.lock());
         if waiting.is_empty() {
             let mut batch = Vec::from(std::mem::take(&mut *waiting));
             self.calls.drain(&mut batch);

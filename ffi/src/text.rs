@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
+use std::sync::Mutex;
 
 use mcpdual_core::{JsonObject, Result};
-use parking_lot::Mutex;
 
-use crate::error::{misuse, required};
+use crate::error::{misuse, required, unpoisoned};
 
 /// A `const char *` argument. Only C can make one that is not NULL.
 #[derive(Clone, Copy)]
@@ -98,7 +98,7 @@ pub(crate) struct Lent(Mutex<HashMap<String, Text>>);
 impl Lent {
     /// The string and its length.
     pub fn get_or_make(&self, key: &str, make: impl FnOnce() -> Option<String>) -> Option<(*const c_char, usize)> {
-        let mut lent = self.0.lock();
+        let mut lent = unpoisoned(self.0.lock());
         if !lent.contains_key(key) {
             lent.insert(key.into(), make()?.into());
         }
