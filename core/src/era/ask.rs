@@ -49,6 +49,8 @@ pub(crate) struct Ask<'a> {
     /// The caller's headers and any that mirror its arguments.
     pub headers: &'a HeaderMap,
     pub has_effects: bool,
+    /// Whether it carries the state or the answers of an input round.
+    pub continues: bool,
     /// Whether this sets up the connection.
     pub is_opening: bool,
     pub listener: Option<&'a dyn Listener>,
@@ -56,7 +58,16 @@ pub(crate) struct Ask<'a> {
 
 impl<'a> Ask<'a> {
     pub fn new(caller: Caller<'a>, method: &'a str, params: &'a JsonObject) -> Self {
-        Self { caller, method, params, headers: caller.headers, has_effects: false, is_opening: false, listener: None }
+        Self {
+            caller,
+            method,
+            params,
+            headers: caller.headers,
+            has_effects: false,
+            continues: false,
+            is_opening: false,
+            listener: None,
+        }
     }
 
     pub fn opening(caller: Caller<'a>, method: &'a str, params: &'a JsonObject) -> Self {

@@ -15,7 +15,7 @@ use crate::memory::OPENING_LIFE;
 use crate::runtime::{Mutex, Stop, after};
 use crate::transport::{Channel, Dialect, Peer, Transport};
 use crate::version::{self, Era, Version};
-use crate::wire::method;
+use crate::wire::{meta, method};
 
 /// How long to wait for another client's probe of the same endpoint, which may hang for reasons of its own.
 const TURN_PATIENCE: Duration = Duration::from_secs(5);
@@ -94,6 +94,10 @@ impl Connection {
             })?),
         };
         legacy::check_options(&peer)?;
+        if let Some(id) = options.extensions.keys().find(|id| !meta::is_extension_id(id)) {
+            let id = peer.secrets.quote(id);
+            return Err(Error::config(format!("the extension \"{id}\" needs a name such as com.example/feature")));
+        }
         let plain = JsonObject::new().with_some("extensions", Some(&options.extensions).filter(|all| !all.is_empty()));
         Ok(Self {
             client_info: JsonObject::new().with("name", &options.client_info.0).with("version", &options.client_info.1),

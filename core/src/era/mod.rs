@@ -9,6 +9,8 @@ mod handshake;
 mod recovery;
 mod report;
 mod send;
+#[cfg(test)]
+mod tests;
 mod verdicts;
 
 pub(crate) use ask::{Ask, Caller, Listener};

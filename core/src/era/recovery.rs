@@ -49,5 +49,11 @@ fn came_before_dispatch(reply: &Reply) -> bool {
 
 /// Whether a reply that is no result leaves it open if the request ran.
 pub(super) fn hides_the_outcome(reply: &Reply) -> bool {
-    matches!(reply.status(), Some(500..)) || (reply.accepted() && matches!(reply.answer, Answer::Foreign(_)))
+    match &reply.answer {
+        // Some proxies give 408 when the server behind them is slow.
+        _ if !reply.accepted() => matches!(reply.status(), Some(408 | 500..)),
+        // What a 500 becomes once the head of a stream has been sent.
+        Answer::Error { error, own_id: false } => error.code.is_none_or(|code| code == code::INTERNAL_ERROR),
+        answer => matches!(answer, Answer::Foreign(_)),
+    }
 }

@@ -32,8 +32,10 @@ impl Connection {
         }
         let (mut resent, mut rechecked) = (false, false);
         loop {
-            if ask.listener.is_some() && link.dialect.era == Era::Legacy {
-                let text = format!("{} is a legacy server, and listen needs protocol 2026-07-28", self.peer.label);
+            // A legacy server would pass over a round's state and answers, a refusal too, and run the tool afresh.
+            if (ask.continues || ask.listener.is_some()) && link.dialect.era == Era::Legacy {
+                let what = if ask.continues { "continuing an input round" } else { "listen" };
+                let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.peer.label);
                 return Err(Error::new(ErrorKind::Unsupported, text));
             }
             let reply = match self.ask(&link.channel, &link.dialect, ask).await {

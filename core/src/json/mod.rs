@@ -1,8 +1,12 @@
 //! JSON that stays text: it is checked and indexed here, and parsed once, by whoever reads it.
 
+#[cfg(test)]
+pub(crate) mod arbitrary;
 mod members;
 mod object;
 mod repair;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::fmt;

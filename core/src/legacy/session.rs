@@ -92,10 +92,12 @@ pub(crate) async fn diagnose(
     if matches!(session, Session::None) || !may_refuse_the_session(reply) {
         return Diagnosis::Unrelated;
     }
-    // With the request's own id it may be the tool's outcome. A harmless request tells the two apart.
+    // With the request's own id it may be the tool's outcome. A harmless request tells the two apart: it must be
+    // refused in just the same way, since the session may also have been lost after the tool ran.
+    let form = |reply: &Reply| (reply.status(), reply.code(), reply.has_own_id());
     let is_confirmed = async || {
         let second = ask_harmlessly(connection, caller, &link.channel, &link.dialect).await;
-        second.is_ok_and(|second| may_refuse_the_session(&second) && second.status() == reply.status())
+        second.is_ok_and(|second| form(&second) == form(reply))
     };
     if reply.has_own_id() && !is_confirmed().await {
         return Diagnosis::Unrelated;

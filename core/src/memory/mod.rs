@@ -3,6 +3,8 @@
 mod fresh;
 mod mirror;
 mod schemas;
+#[cfg(test)]
+mod tests;
 
 use std::time::{Duration, Instant};
 

@@ -46,3 +46,27 @@ pub(super) fn response(question: &Members, answer: &str) -> Result<JsonObject> {
     }
     Ok(answer.with_raw("content", content.as_str()))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::json::arbitrary::{indexed, parsed};
+
+    #[test]
+    fn defaults_fill_only_the_gaps_of_an_accepted_form() {
+        let form = indexed(json!({"requestedSchema": {"properties": {"a": {"default": 1}, "b": {"default": true}}}}));
+        let accept = |content| json!({"action": "accept", "content": content});
+        for (answer, expected) in [
+            (json!({"action": "accept"}), Some(accept(json!({"a": 1, "b": true})))),
+            (accept(json!({"a": null, "b": false, "c": null})), Some(accept(json!({"a": 1, "b": false})))),
+            (json!({"action": "decline", "content": {"a": 2}}), Some(json!({"action": "decline"}))),
+            (accept(json!("text")), None),
+            (json!({"action": "yes"}), None),
+        ] {
+            let sent = response(&form.members(), &answer.to_string());
+            assert_eq!(sent.ok().as_ref().map(parsed), expected, "{answer}");
+        }
+    }
+}

@@ -97,3 +97,50 @@ pub(super) fn cleaned(members: &Members, depth: usize) -> JsonObject {
     }
     object
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::json::arbitrary::{indexed, object, parsed, seeded};
+
+    #[test]
+    fn null_is_dropped_from_the_protocols_fields_alone() {
+        let (unknown, data) = (json!({"type": "scent", "text": null}), json!({"title": null}));
+        let given = json!({
+            "isError": null, "own": null, "_meta": data, "structuredContent": data,
+            "content": [{"type": "resource", "resource": {"uri": "u", "blob": null}, "annotations": null}, unknown],
+        });
+        let expected = json!({
+            "resultType": "complete", "own": null, "_meta": data, "structuredContent": data,
+            "content": [{"type": "resource", "resource": {"uri": "u"}}, unknown],
+        });
+        assert_eq!(parsed(&normalize(method::CALL_TOOL, indexed(format!("{given:#}")))), expected);
+    }
+
+    #[test]
+    fn a_lifetime_that_is_no_number_or_negative_is_zero() {
+        for (life, expected) in [(json!(5), 5), (json!(-5), 0), (json!("5"), 0), (json!(null), 0)] {
+            let result = parsed(&normalize(method::READ_RESOURCE, indexed(json!({"ttlMs": life}))));
+            assert_eq!(
+                result,
+                json!({"resultType": "complete", "contents": [], "ttlMs": expected, "cacheScope": "private"})
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_result_is_normalized_once_and_for_all_and_keeps_the_tools_data(mut result in object(), data in object()) {
+            result["structuredContent"] = data.clone();
+            let once = normalize(method::CALL_TOOL, indexed(result));
+            prop_assert_eq!(&parsed(&once)["structuredContent"], &data);
+            prop_assert!(once.get("content").is_some());
+            prop_assert_eq!(parsed(&once), parsed(&normalize(method::CALL_TOOL, once)));
+        }
+    }
+}

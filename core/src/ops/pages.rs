@@ -128,3 +128,52 @@ impl Pages {
         result.with_raw(self.list.member, &self.items)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::json::arbitrary::{indexed, parsed, seeded};
+
+    fn joined(all: impl IntoIterator<Item = Value>) -> Value {
+        let mut pages = Pages::new(List::PROMPTS, false);
+        let add = |page| match pages.add(indexed(format!("{page:#}")), |identity, _| identity.is_some()) {
+            Turn::Done(result) => Some(parsed(&result)),
+            Turn::More(_) => None,
+        };
+        all.into_iter().find_map(add).expect("the list did not end")
+    }
+
+    #[test]
+    fn a_list_is_as_fresh_and_as_public_as_its_least_generous_page() {
+        let page = |life, scope, next: Value| json!({"ttlMs": life, "cacheScope": scope, "nextCursor": next});
+        let all = [page(9, "public", json!("")), page(5, "private", json!(2)), page(7, "public", json!(false))];
+        assert_eq!(joined(all), json!({"prompts": [], "ttlMs": 5, "cacheScope": "private"}));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn pages_join_in_order_without_repeats_or_odd_items(pages in vec(vec(0..12_u8, 0..5), 1..5)) {
+            let item = |n: &u8| match n {
+                0 => json!(7),
+                1 => json!({"title": "no name"}),
+                2 => json!({"name": "2", "title": null}),
+                n => json!({"name": n.to_string()}),
+            };
+            let page = |(at, items): (usize, &Vec<u8>)| {
+                let next = (at + 1 < pages.len()).then_some(at);
+                json!({"prompts": items.iter().map(item).collect::<Value>(), "nextCursor": next})
+            };
+            let mut seen = HashSet::default();
+            let first_of_each = pages.iter().flatten().filter(|n| **n > 1 && seen.insert(**n));
+            let expected: Value = first_of_each.map(|n| json!({"name": n.to_string()})).collect();
+            let result = joined(pages.iter().enumerate().map(page));
+            prop_assert_eq!((&result["prompts"], result.get("nextCursor")), (&expected, None));
+        }
+    }
+}

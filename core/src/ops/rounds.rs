@@ -23,14 +23,34 @@ impl Engine {
         method: &str,
         request: &Request,
     ) -> Result<(JsonObject, bool)> {
+        let mut is_under_way = false;
+        self.run_rounds(caller, method, request, &mut is_under_way).await.map_err(|error| {
+            let is_its_answer = error.kind() == ErrorKind::Protocol && error.code().is_some() && error.delivered();
+            if is_under_way && !is_its_answer && !error.outcome_unknown() {
+                error.with_unknown_outcome()
+            } else {
+                error
+            }
+        })
+    }
+
+    /// `is_under_way` tells whether a tool has begun and was still at work when it last answered.
+    async fn run_rounds(
+        &self,
+        caller: Caller<'_>,
+        method: &str,
+        request: &Request,
+        is_under_way: &mut bool,
+    ) -> Result<(JsonObject, bool)> {
         let is_raw = matches!(request.op, Op::Raw(_));
+        let is_tool = is_raw || method == method::CALL_TOOL;
         let mut params = Cow::Borrowed(&request.params);
         let (mut round, mut pause) = (0, Duration::ZERO);
         loop {
             // State and answers may be good for one use only, so a later round is never sent twice either.
             let continues = params.get("requestState").is_some() || params.get("inputResponses").is_some();
-            let has_effects = is_raw || continues || method == method::CALL_TOOL;
-            let ask = Ask { has_effects, ..Ask::new(caller, method, &params) };
+            let has_effects = is_tool || continues;
+            let ask = Ask { has_effects, continues, ..Ask::new(caller, method, &params) };
             let result = match method == method::CALL_TOOL && self.connection.transport.is_http() {
                 true => self.call_with_headers(&ask).await?,
                 false => self.connection.send(&ask).await?,
@@ -48,8 +68,9 @@ impl Engine {
                 ));
             }
             let questions = self.questions_in(&result, caller.elicits)?;
+            *is_under_way = is_tool && questions.is_empty();
             if request.options.manual_input && !questions.is_empty() {
-                return Ok((normalize(method, result), false));
+                return Ok((normalize(method, with_questions(result, &questions)), false));
             }
             round += 1;
             if round > self.peer.options.max_input_rounds {
@@ -105,6 +126,16 @@ impl Engine {
         };
         requests.iter().map(|(key, request)| Ok((key.into_owned(), question(request)?))).collect()
     }
+}
+
+/// Gives a caller who takes the round by hand the questions that a handler would get.
+fn with_questions(result: JsonObject, questions: &[(String, JsonObject)]) -> JsonObject {
+    let mut requests = JsonObject::new();
+    for (key, question) in questions {
+        let request = JsonObject::new().with("method", method::ELICIT).with_raw("params", question.as_str());
+        requests.push_raw(key, request.as_str());
+    }
+    result.with_raw("inputRequests", requests.as_str())
 }
 
 async fn answers_to(caller: Caller<'_>, questions: Vec<(String, JsonObject)>) -> Result<JsonObject> {

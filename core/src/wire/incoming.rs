@@ -144,8 +144,10 @@ fn decode_one(text: String) -> Message {
 pub(crate) fn id_in_fragment(start: &[u8], end: &[u8]) -> Option<u64> {
     let start = String::from_utf8_lossy(start);
     let (seen, _) = Seen::read(&start);
-    let first = seen.id.filter(|_| seen.method.is_none() && seen.answers).map(our_id);
-    first.or_else(|| last_id(&String::from_utf8_lossy(end)))
+    if seen.method.is_some_and(|method| method != r#""""#) {
+        return None;
+    }
+    seen.id.filter(|_| seen.answers).map(our_id).or_else(|| last_id(&String::from_utf8_lossy(end)))
 }
 
 /// The id among the last members of a message, whatever comes before them.

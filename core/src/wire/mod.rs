@@ -2,6 +2,8 @@
 
 mod incoming;
 mod outgoing;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use incoming::{Message, Notification, RpcError, decode, id_in_fragment};
 #[cfg(feature = "legacy")]
@@ -14,6 +16,7 @@ pub(crate) mod code {
     pub const INVALID_REQUEST: i64 = -32600;
     pub const METHOD_NOT_FOUND: i64 = -32601;
     pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL_ERROR: i64 = -32603;
     pub const HEADER_MISMATCH: i64 = -32020;
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_VERSION: i64 = -32022;
@@ -28,6 +31,16 @@ pub(crate) mod meta {
     pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
     pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
     pub const PROGRESS_TOKEN: &str = "progressToken";
+
+    /// Extensions are named like `_meta` keys that have a prefix.
+    pub fn is_extension_id(id: &str) -> bool {
+        let is_word = |word: &str, marks: &str| {
+            word.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
+                && word.trim_matches(|letter| marks.contains(letter)) == word
+        };
+        let is_label = |label: &str| label.starts_with(char::is_alphabetic) && is_word(label, "-");
+        id.split_once('/').is_some_and(|(prefix, name)| prefix.split('.').all(is_label) && is_word(name, "-_."))
+    }
 }
 
 pub(crate) mod method {

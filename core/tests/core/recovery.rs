@@ -38,7 +38,9 @@ const BROKEN_CONNECTIONS: [fn(&mut Exchange); 4] = [
 
 #[test]
 fn a_call_whose_answer_is_lost_is_not_sent_again_and_says_so() {
-    let hidden: [fn(&mut Exchange); 6] = [
+    let hidden: [fn(&mut Exchange); 8] = [
+        |x| x.respond(408, "text/plain", "stream timeout"),
+        |x| refuse(x, 200, -32603),
         |x| x.respond(502, "text/html", "Bad gateway"),
         |x| x.error(500, -32603, "Oops"),
         |x| x.error(503, -32022, "Oops"),
@@ -195,6 +197,18 @@ mod changing_era {
         let client = server.client();
         assert_eq!(echo(&client, "once").unwrap_err().code(), Some(-32000));
         assert_eq!((client.era(), server.wire().count("tools/call")), (Some(Era::Modern), 1));
+    }
+
+    #[test]
+    fn a_tools_own_404_is_not_taken_for_the_session_that_was_lost_after_it_ran() {
+        let server = failing_after_it_ran(Kind::Session, "tools/call", |x| {
+            x.expire_sessions();
+            x.error(404, -32602, "The tool's own");
+        });
+        let client = server.client_with(with_sessions());
+        assert_eq!(echo(&client, "once").unwrap_err().code(), Some(-32602));
+        assert_eq!(server.wire().runs("echo"), 1);
+        assert_works(&client);
     }
 
     #[test]

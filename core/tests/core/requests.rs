@@ -123,3 +123,11 @@ fn a_progress_handler_may_call_the_client_or_panic() {
         assert_works(&client);
     }
 }
+
+#[test]
+fn an_extension_without_a_prefix_is_a_config_error() {
+    let server = HttpServer::start(Kind::Modern);
+    let error = mcpdual_core::Client::new(server.url(), Options::new().extension("tasks", json!({}))).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Config);
+    assert!(error.message().contains("\"tasks\""), "{error}");
+}

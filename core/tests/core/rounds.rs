@@ -135,6 +135,52 @@ fn a_round_taken_by_hand_can_be_finished_by_another_client() {
 }
 
 #[test]
+fn a_round_taken_by_hand_has_the_questions_that_a_handler_gets() {
+    let form = json!({"mode": "form", "message": "", "requestedSchema": {"type": "object", "properties": {}}});
+    let page = |url| json!({"mode": "url", "message": "Go", "url": url});
+    for (sent, expected) in
+        [(json!({"mode": null}), form), (page("HTTPS://Bücher.example"), page("https://xn--bcher-kva.example/"))]
+    {
+        let server = asking(sent);
+        let Round::InputRequired(round) = server.client().call_tool("echo", ()).manual_input().wait().unwrap() else {
+            panic!("the server did not ask");
+        };
+        let requests = json!({"q": {"method": "elicitation/create", "params": expected}});
+        assert_eq!(round.json().parse::<Value>().unwrap()["inputRequests"], requests);
+    }
+}
+
+#[cfg(feature = "legacy")]
+#[test]
+fn a_round_is_never_continued_on_a_legacy_server() {
+    for tool in ["ask", "rounds"] {
+        let server = answering(Kind::Modern, "tools/call", |x| {
+            let response = x.standard_response();
+            x.set_kind(Kind::Legacy);
+            x.reply(if x.nth() == 1 { 200 } else { 400 }, response);
+        });
+        let client = server.client_with(Options::new().on_elicitation(|_| ElicitResult::Decline));
+        let arguments = if tool == "rounds" { json!({"n": 1}) } else { json!({}) };
+        let error = client.call_tool(tool, arguments).wait().unwrap_err();
+        assert_eq!((error.kind(), error.outcome_unknown()), (ErrorKind::Unsupported, tool == "rounds"));
+        assert_eq!(server.wire().runs(tool), 1);
+    }
+}
+
+#[test]
+fn a_tool_that_was_still_at_work_has_an_unknown_outcome_unless_it_reports_its_failure() {
+    type Ending = fn(&mut mcpdual_fixtures::Exchange);
+    let endings: [(Ending, bool); 3] =
+        [(|x| x.respond(429, "", ""), true), (|x| x.standard(), true), (|x| x.error(200, -32603, "Failed"), false)];
+    for (ending, is_unknown) in endings {
+        let server =
+            answering(Kind::Modern, "tools/call", move |x| if x.nth() == 1 { x.standard() } else { ending(x) });
+        let client = server.client_with(Options::new().max_input_rounds(1));
+        assert_eq!(client.call_tool("rounds", json!({"n": 2})).wait().unwrap_err().outcome_unknown(), is_unknown);
+    }
+}
+
+#[test]
 fn a_later_round_of_a_read_is_not_sent_twice() {
     let server =
         answering(Kind::Modern, "resources/read", |x| if x.nth() == 2 { x.drop_connection() } else { x.standard() });
