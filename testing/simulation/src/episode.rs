@@ -1,0 +1,82 @@
+//! One server, its clients and their concurrent callers, from the first call to the close.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use mcpdual_core::{Call, CancelToken, Client, Options, Result, Target};
+use mcpdual_fixtures::HttpServer;
+use serde_json::json;
+
+use crate::judge::Record;
+use crate::ledger;
+use crate::plan::{Fault, Plan};
+use crate::server::{NOTES, Script};
+
+/// No server here takes this long, so a call that does has hung.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn run(plan: Plan) -> Vec<Record> {
+    let ledger = env::temp_dir().join(format!("mcpdual-ledger-{}", process::id()));
+    let script = Arc::new(Script::new(plan, &ledger));
+    let server = plan.is_http.then(|| script.clone().serve_http());
+    let program = env::current_exe().expect("cannot find this program").display().to_string();
+    let target: Target = match &server {
+        Some(server) => server.url().into(),
+        None => vec![program, "serve".into(), plan.seed.to_string(), ledger.display().to_string()].into(),
+    };
+    let options = Options::new().legacy_sessions(true).timeout(PATIENCE).max_restarts(usize::MAX);
+    let clients: Vec<_> = (0..plan.clients).map(|_| Client::new(target.clone(), options.clone()).unwrap()).collect();
+
+    let next = AtomicUsize::new(0);
+    let caller = || -> Vec<_> {
+        let calls = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let make = |call| (call, make_call(plan, call, &clients[call % plan.clients], server.as_ref()));
+        calls.take_while(|call| *call < plan.calls()).map(make).collect()
+    };
+    let outcomes: Vec<_> = thread::scope(|scope| {
+        let callers: Vec<_> = (0..plan.callers).map(|_| scope.spawn(caller)).collect();
+        callers.into_iter().flat_map(|caller| caller.join().unwrap()).collect()
+    });
+
+    clients.iter().for_each(|client| client.close().wait().unwrap());
+    drop(server);
+    // A call that was given up may still be running.
+    while Arc::strong_count(&script) > 1 {
+        thread::sleep(Duration::from_millis(1));
+    }
+    let runs = ledger::take_runs(&ledger, plan.calls());
+    outcomes
+        .into_iter()
+        .map(|(call, outcome)| Record { call, fate: plan.fate(call), runs: runs[call], outcome })
+        .collect()
+}
+
+fn make_call(plan: Plan, call: usize, client: &Client, server: Option<&HttpServer>) -> Result<String> {
+    let fate = plan.fate(call);
+    if let (Fault::Restart, Some(server)) = (fate.fault, server) {
+        server.expire_sessions();
+        server.close_connections();
+    }
+    if fate.is_read {
+        let read = with_fault(client.read_resource(&format!("{NOTES}{call}")), plan, call);
+        let result = if fate.is_awaited { pollster::block_on(read.into_future()) } else { read.wait() }?;
+        Ok(result.contents.into_iter().filter_map(|contents| contents.text).collect())
+    } else {
+        let echo = with_fault(client.call_tool("echo", json!({"text": call.to_string()})), plan, call);
+        Ok(if fate.is_awaited { pollster::block_on(echo.into_future()) } else { echo.wait() }?.text())
+    }
+}
+
+fn with_fault<T>(request: Call<T>, plan: Plan, call: usize) -> Call<T> {
+    match plan.fate(call).fault {
+        Fault::Silence => request.timeout(Duration::from_millis(20)),
+        Fault::Impatient => request.timeout(Duration::from_micros(plan.rng("timeout", call as u64).u64(1..3000))),
+        Fault::Cancelled => {
+            let token = CancelToken::new();
+            request.cancel_on(&token).on_progress(move |_| token.cancel())
+        }
+        _ => request,
+    }
+}

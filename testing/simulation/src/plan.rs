@@ -1,0 +1,163 @@
+//! What a seed decides: an episode's server and callers, and the fate of each call. Both sides work it out alike.
+
+use fastrand::Rng;
+use mcpdual_fixtures::Kind;
+
+const CALLS_PER_CALLER: usize = 24;
+
+/// Which faults an episode has, and so what can be demanded of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Weather {
+    /// The server changes once. Every call must succeed.
+    OneChange,
+    /// Faults touch one call each. Every other call must succeed.
+    Local,
+    /// The server refuses and changes often, but answers every call. No outcome may be unknown.
+    Refusals,
+    Storm,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub seed: u64,
+    pub weather: Weather,
+    pub is_http: bool,
+    pub kind: Kind,
+    pub sse: bool,
+    /// Whether the 404 for a lost session has the request's id.
+    pub echoes_id: bool,
+    pub clients: usize,
+    pub callers: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    None,
+    Slow,
+    /// The answer comes in pieces, or among stray messages.
+    Untidy,
+
+    // Before the tool runs.
+    Refused(u16),
+    Unavailable,
+    Dropped,
+
+    // After it has run.
+    OwnError(u16),
+    /// A 5xx, or a success that is no answer.
+    Masked,
+    /// The answer ends at some byte. On stdio the process exits there.
+    Cut,
+    /// The tool asks to be called again with its state.
+    NotYet,
+    /// There is no answer, and the call times out.
+    Silence,
+    /// There is progress, at which the caller cancels.
+    Cancelled,
+
+    // On the caller's side.
+    /// The timeout is so short that it may fall anywhere.
+    Impatient,
+    /// The server loses every connection and session.
+    Restart,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    Kind(Kind),
+    SessionsLost,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fate {
+    pub fault: Fault,
+    /// Comes at the worst moment: between the run and its answer if the fault is there, and otherwise before the run.
+    pub change: Option<Change>,
+    /// A resource is read, instead of a tool called.
+    pub is_read: bool,
+    pub is_awaited: bool,
+}
+
+impl Fault {
+    pub fn is_harmless(self) -> bool {
+        matches!(self, Self::None | Self::Slow | Self::Untidy)
+    }
+
+    pub fn follows_the_run(self) -> bool {
+        matches!(self, Self::OwnError(_) | Self::Masked | Self::Cut | Self::NotYet | Self::Silence | Self::Cancelled)
+    }
+}
+
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+impl Plan {
+    pub fn new(seed: u64) -> Self {
+        let rng = &mut Rng::with_seed(seed).fork();
+        let is_http = rng.u8(..4) > 0;
+        let weathers = [Weather::Local, Weather::Storm, Weather::Storm, Weather::Refusals, Weather::OneChange];
+        Self {
+            seed,
+            weather: pick(rng, if is_http { &weathers } else { &weathers[..4] }),
+            is_http,
+            kind: kind_on(is_http, rng),
+            sse: rng.bool(),
+            echoes_id: rng.bool(),
+            clients: pick(rng, &[1, 1, 3]),
+            callers: pick(rng, &[1, 8, 64]),
+        }
+    }
+
+    pub fn calls(&self) -> usize {
+        self.callers * CALLS_PER_CALLER
+    }
+
+    /// The random numbers for one purpose, whatever the order in which threads get there.
+    pub fn rng(&self, purpose: &str, number: u64) -> Rng {
+        let mix = |state: u64, part: u64| Rng::with_seed(state ^ part).u64(..);
+        Rng::with_seed(purpose.bytes().map(u64::from).chain([number]).fold(self.seed, mix))
+    }
+
+    pub fn fate(&self, call: usize) -> Fate {
+        let rng = &mut self.rng("fate", call as u64);
+        let fault = if rng.u8(..6) == 0 { self.fault(rng) } else { Fault::None };
+        let changes = match self.weather {
+            _ if !self.is_http => false,
+            Weather::OneChange => call == self.calls() / 2,
+            Weather::Local => false,
+            Weather::Refusals | Weather::Storm => rng.u8(..if fault.follows_the_run() { 6 } else { 100 }) == 0,
+        };
+        let change = if rng.u8(..3) == 0 { Change::SessionsLost } else { Change::Kind(kind_on(true, rng)) };
+        let is_read = fault != Fault::NotYet && rng.u8(..8) == 0;
+        Fate { fault, change: changes.then_some(change), is_read, is_awaited: rng.bool() }
+    }
+
+    fn fault(&self, rng: &mut Rng) -> Fault {
+        use Fault::*;
+        let harmless = pick(rng, &[Slow, Untidy]);
+        let own = OwnError(pick(rng, &[200, 400, 404, 405]));
+        let abandoned = pick(rng, &[Silence, Cancelled, Impatient]);
+        // A server can take only so many of these and still be of use.
+        let crash = if rng.u8(..12) == 0 { pick(rng, &[Cut, Dropped, Restart]) } else { None };
+        match (self.weather, self.is_http) {
+            (Weather::OneChange, _) => harmless,
+            (Weather::Refusals, false) => pick(rng, &[harmless, own]),
+            (Weather::Local, false) => pick(rng, &[harmless, own, abandoned, NotYet]),
+            (Weather::Storm, false) => pick(rng, &[harmless, own, abandoned, NotYet, crash]),
+            (Weather::Local, true) => {
+                pick(rng, &[harmless, own, abandoned, NotYet, Masked, Cut, Dropped, Unavailable, Refused(429)])
+            }
+            (weather, true) => {
+                let refused = Refused(pick(rng, &[400, 403, 404, 405, 429]));
+                let all = [harmless, own, refused, abandoned, NotYet, Masked, Cut, Cut, Dropped, Unavailable, crash];
+                pick(rng, if weather == Weather::Refusals { &all[..3] } else { &all })
+            }
+        }
+    }
+}
+
+pub fn kind_on(is_http: bool, rng: &mut Rng) -> Kind {
+    let kinds = [Kind::Modern, Kind::Legacy, Kind::Dual, Kind::Session, Kind::Session];
+    pick(rng, if is_http { &kinds } else { &kinds[..3] })
+}
