@@ -152,7 +152,10 @@ impl Authorizer {
         let mut login = oauth.stored(http, job)?;
         if let Some(due) = login.as_ref().filter(|login| login.fresh_token().is_none() && login.is_renewable()) {
             match oauth.refresh(http, job, due.access_token.clone()) {
-                Ok(refreshed) => login = refreshed,
+                Ok((refreshed, refusal)) => {
+                    refusal.inspect(|error| log::info!("{error}"));
+                    login = refreshed;
+                }
                 // The old token may still be good, and the server will say if it is not.
                 Err(error)
                     if due.access_token.is_some() && job.check().is_ok() && error.kind() != ErrorKind::Config =>
@@ -209,14 +212,14 @@ impl Authorizer {
         // A server that refuses a login which it has only just been given would refuse the next one too.
         let is_unproven = self.accepted.load(Ordering::Relaxed) < attempts.serial;
         let is_brand_new = is_unproven && logged_in_at.is_some_and(|at| at.elapsed() < Duration::from_secs(60));
-        let mut login = oauth.stored(http, job)?;
+        let (mut login, mut refusal) = (oauth.stored(http, job)?, None);
         if !is_other(&login)
             && !challenge.lacks_scope
             && attempts.renewals == 0
             && login.as_ref().is_some_and(Login::is_renewable)
         {
             attempts.renewals += 1;
-            login = oauth.refresh(http, job, refused.clone())?;
+            (login, refusal) = oauth.refresh(http, job, refused.clone())?;
         }
         if is_other(&login) {
             self.adopt(http, login.as_ref(), is_brand_new)?;
@@ -231,8 +234,10 @@ impl Authorizer {
             return Ok(false);
         }
         if !oauth.is_self_sufficient() {
-            return Err(self.needs_login(oauth, http, job, challenge, login.is_some())?);
+            let error = self.needs_login(oauth, http, job, challenge, login.is_some())?;
+            return Err(refusal.iter().fold(error, |error, why| error.adding(&format!("Refreshing failed: {why}"))));
         }
+        refusal.inspect(|error| log::info!("{error}"));
         attempts.logins += 1;
         self.adopt(http, Some(&oauth.log_in(http, job, challenge, true)?), true)?;
         Ok(true)
@@ -310,8 +315,9 @@ impl Authorizer {
                 challenge().and_then(|(challenge, is_demanded)| oauth.log_in(http, job, &challenge, is_demanded))?
             }
             LoginStep::Begin => {
-                let request =
-                    challenge().and_then(|(challenge, is_demanded)| oauth.begin(http, job, &challenge, is_demanded))?;
+                let (challenge, is_demanded) = challenge()?;
+                let (request, begun) = oauth.begin(http, job, &challenge, is_demanded)?;
+                oauth.store.save(job, Slot::Pending, Some(begun))?;
                 return oauth.open_browser(job, &request).map(|_| request);
             }
             LoginStep::Finish => oauth.finish(http, job, &redirect)?,

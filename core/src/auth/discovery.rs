@@ -147,3 +147,31 @@ fn covers(resource: &str, server: &Url) -> bool {
 pub(super) fn is_same_issuer(one: &str, other: &str) -> bool {
     one.strip_suffix('/').unwrap_or(one) == other.strip_suffix('/').unwrap_or(other)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resource_covers_its_own_path_and_those_below() {
+        let server = "https://a.invalid/team/mcp?key=1".parse().unwrap();
+        for resource in ["https://a.invalid", "https://A.invalid:443/team/", "https://a.invalid/team/mcp/"] {
+            assert!(covers(resource, &server), "{resource}");
+        }
+        for resource in
+            ["", "http://a.invalid", "https://a.invalid:1", "https://a.invalid/te", "https://a.invalid/team/mcp/b"]
+        {
+            assert!(!covers(resource, &server), "{resource}");
+        }
+    }
+
+    #[test]
+    fn metadata_is_looked_for_in_the_specified_order() {
+        let paths = |addresses: Vec<String>| addresses.join(" ").replace("https://a.invalid", "");
+        let [root, below] = ["https://a.invalid", "https://a.invalid/t/"].map(|url| url.parse().unwrap());
+        assert_eq!(paths(resource_metadata_addresses(&below)), format!("{RESOURCE_METADATA}/t {RESOURCE_METADATA}"));
+        assert_eq!(paths(issuer_metadata_addresses(&root)), format!("{OAUTH_METADATA} {OPENID_METADATA}"));
+        let expected = format!("{OAUTH_METADATA}/t {OPENID_METADATA}/t /t{OPENID_METADATA}");
+        assert_eq!(paths(issuer_metadata_addresses(&below)), expected);
+    }
+}

@@ -13,6 +13,7 @@ use crate::runtime::{Job, complete};
 use crate::secrets::printable;
 
 const VERSION: u32 = 1;
+const MOST_LINKS: usize = 40;
 const LOCK_POLL: Duration = Duration::from_millis(10);
 
 pub(super) struct LoginFile(PathBuf);
@@ -30,7 +31,9 @@ impl Drop for Lock {
 impl LoginFile {
     pub fn new(path: &Path) -> Result<Self> {
         // Through any link, so that every name for the file shares its locks, and a save keeps the link.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+        let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        let target = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last();
+        let path = std::path::absolute(target.unwrap_or_default());
         path.map(Self).map_err(|cause| Error::config(format!("the path of the login file is invalid: {cause}")))
     }
 
@@ -65,6 +68,10 @@ impl LoginFile {
     }
 
     fn read(&self) -> Result<JsonObject> {
+        // Reading a pipe would hang, and saving would replace a device.
+        if fs::metadata(&self.0).is_ok_and(|found| !found.is_file()) {
+            return Err(self.failure("is not a regular file"));
+        }
         let text = match fs::read_to_string(&self.0) {
             Ok(text) if !text.trim().is_empty() => text,
             Err(cause) if cause.kind() == io::ErrorKind::InvalidData => return Err(self.damaged("it is not UTF-8")),
@@ -96,7 +103,7 @@ impl LoginFile {
 
     fn lock_file(&self, job: &Job, name: &str) -> Result<Lock> {
         let failure = |cause| self.failure(&format!("cannot be locked: {cause}"));
-        let file = self.beside(name).and_then(|path| create(&path)).map_err(failure)?;
+        let file = self.beside(name).and_then(|path| private().create(true).open(path)).map_err(failure)?;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Lock(file)),
@@ -109,7 +116,9 @@ impl LoginFile {
     /// The next version has one name, so that a process which is killed leaves no secrets lying about for long.
     fn replace(&self, text: &str) -> io::Result<()> {
         let next = self.beside("next")?;
-        let mut file = create(&next)?;
+        // One that is left over would keep its permissions.
+        let _ = fs::remove_file(&next);
+        let mut file = private().create_new(true).open(&next)?;
         file.write_all(text.as_bytes())?;
         file.sync_all()?;
         drop(file);
@@ -120,9 +129,10 @@ impl LoginFile {
     }
 }
 
-fn create(path: &Path) -> io::Result<File> {
+fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(true).open(path)
+    options.write(true);
+    options
 }

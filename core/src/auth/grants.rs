@@ -21,8 +21,10 @@ pub(super) enum Grant<'a> {
 
 pub(super) enum Granted {
     Tokens(Box<Login>),
-    /// The grant is dead for good, as opposed to any failure that might pass.
-    Never(Error),
+    /// The issuer says that the grant, or the client that registered itself, is no more.
+    Ended(Error),
+    /// Any other refusal. It may come from a firewall or a mistyped secret, so the grant may be as good as ever.
+    Refused(Error),
 }
 
 pub(super) fn request(web: Web, login: &Login, grant: Grant) -> Result<Granted> {
@@ -67,10 +69,14 @@ pub(super) fn request(web: Web, login: &Login, grant: Grant) -> Result<Granted> 
     let answer = web.post(endpoint, "application/x-www-form-urlencoded", &form.finish(), basic)?;
     let Some(access_token) = answer.text("access_token").filter(|_| answer.is_success()) else {
         let error = web.refused("the request for a token", &answer);
-        let is_for_good = answer
-            .text("error")
-            .is_some_and(|code| !matches!(&*code, "temporarily_unavailable" | "server_error" | "slow_down"));
-        return if is_for_good && !answer.is_passing_fault() { Ok(Granted::Never(error)) } else { Err(error) };
+        return match answer.text("error").as_deref() {
+            _ if answer.is_passing_fault() => Err(error),
+            Some("temporarily_unavailable" | "server_error" | "slow_down") => Err(error),
+            None if answer.is_success() => Err(error),
+            Some("invalid_grant") => Ok(Granted::Ended(error)),
+            Some("invalid_client") if client.redirect_uri.is_some() => Ok(Granted::Ended(error)),
+            _ => Ok(Granted::Refused(error)),
+        };
     };
     if let Some(kind) =
         answer.text("token_type").filter(|kind| kind.eq_ignore_ascii_case("dpop") || kind.eq_ignore_ascii_case("mac"))
@@ -98,7 +104,7 @@ impl Granted {
     pub fn into_result(self) -> Result<Login> {
         match self {
             Self::Tokens(login) => Ok(*login),
-            Self::Never(error) => Err(error),
+            Self::Ended(error) | Self::Refused(error) => Err(error),
         }
     }
 }

@@ -65,7 +65,12 @@ impl Reach {
         address.map_or(Ok(()), |address| self.check_address(address))
     }
 
-    pub fn check_address(self, address: IpAddr) -> Result<(), &'static str> {
+    /// For an address that `url` resolves to. The server's own origin is wherever its requests go already.
+    pub fn check_resolved(self, server: &Url, url: &Url, address: IpAddr) -> Result<(), &'static str> {
+        if url.origin() == server.origin() { Ok(()) } else { self.check_address(address) }
+    }
+
+    fn check_address(self, address: IpAddr) -> Result<(), &'static str> {
         match Self::of(address) {
             reach if reach >= self => Ok(()),
             Self::Forbidden => Err("its address is link-local or reserved"),
@@ -88,4 +93,56 @@ pub(super) fn is_loopback(url: &Url) -> bool {
     name == "localhost"
         || name.ends_with(".localhost")
         || literal(url).is_some_and(|address| Reach::of(address) == Reach::Loopback)
+}
+
+/// These are values only: nothing is resolved or dialled.
+#[cfg(test)]
+mod tests {
+    use super::Reach::{self, Forbidden, Loopback, Private, Public};
+
+    #[test]
+    fn a_server_may_point_outwards_only() {
+        for (reach, hosts) in [
+            (Public, "203.0.113.7 172.32.0.1 100.128.0.1 [2001:db8::1] [64:ff9b::cb00:7107] auth.invalid"),
+            (
+                Private,
+                "10.0.0.1 172.31.255.255 192.168.0.1 100.64.0.1 0xa.1 [fd00::1] [::ffff:10.0.0.1] [2002:a00:1::]",
+            ),
+            (Loopback, "127.0.0.1 127.1 2130706433 0177.0.0.1 [::1] [::ffff:127.0.0.1] LocalHost. a.localhost"),
+            (Forbidden, "169.254.0.1 0.0.0.0 224.0.0.1 255.255.255.255 [::] [fe80::1] [64:ff9b::a9fe:1] [::10.0.0.1]"),
+        ] {
+            for (host, server) in hosts.split(' ').flat_map(|host| [Public, Private, Loopback].map(|it| (host, it))) {
+                let allows = |scheme| server.check_url(&format!("{scheme}://{host}/").parse().unwrap()).is_ok();
+                assert_eq!(allows("https"), reach >= server, "{server:?} to {host}");
+                assert_eq!(allows("http"), reach == Loopback && server == Loopback, "{server:?} to {host}");
+            }
+        }
+    }
+
+    #[test]
+    fn only_web_addresses_without_userinfo_pass() {
+        for url in
+            ["file:///a", "javascript:a", "data:,a", "ws://localhost", "https://a@b.invalid", "https://:a@b.invalid"]
+        {
+            assert!(Loopback.check_url(&url.parse().unwrap()).is_err(), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_name_gains_nothing_by_an_inner_address() {
+        for (addresses, reach) in
+            [("", Public), ("10.0.0.1 203.0.113.7", Public), ("10.0.0.1", Private), ("127.0.0.1", Private)]
+        {
+            let addresses: Vec<_> = addresses.split_whitespace().map(|address| address.parse().unwrap()).collect();
+            assert_eq!(Reach::of_server(&"https://mcp.invalid".parse().unwrap(), &addresses), reach, "{addresses:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_servers_own_origin_may_resolve_inwards() {
+        let (server, inner) = ("https://mcp.invalid/mcp".parse().unwrap(), "127.0.0.1".parse().unwrap());
+        let allows = |url: &str| Private.check_resolved(&server, &url.parse().unwrap(), inner).is_ok();
+        let urls = ["https://mcp.invalid/token", "https://mcp.invalid:8443/token", "https://auth.invalid/token"];
+        assert_eq!(urls.map(allows), [true, false, false]);
+    }
 }

@@ -77,7 +77,7 @@ impl Auth {
     }
 
     /// Has `show` send the user to a login's URL. It returns the URL that the browser was redirected to, or `None` to
-    /// have mcpdual wait for it on loopback.
+    /// have mcpdual wait for it on loopback. It must not call this client, which is waiting for it.
     pub fn on_authorize(
         mut self,
         show: impl Fn(AuthorizationRequest) -> Result<Option<String>, HandlerError> + Send + Sync + 'static,

@@ -7,7 +7,8 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::sync::SetOnce;
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::error::Elapsed;
 use url::{Host, Url};
 
 use super::consent::parameter;
@@ -51,7 +52,7 @@ impl Port {
         let listener = listener.map_err(|cause| Error::resources("a listener for the login's redirect", cause))?;
         let redirect = Arc::new(SetOnce::new());
         let task = reactor.spawn(tokio::time::timeout(PATIENCE, serve(listener, state, redirect.clone())));
-        Ok(Listener { redirect, task: task.abort_handle() })
+        Ok(Listener { redirect, task })
     }
 }
 
@@ -59,7 +60,14 @@ impl Port {
 pub(super) struct Listener {
     /// `None` once nobody listens any more.
     pub redirect: Arc<SetOnce<Option<String>>>,
-    task: AbortHandle,
+    task: JoinHandle<std::result::Result<(), Elapsed>>,
+}
+
+impl Listener {
+    pub async fn stop(mut self) {
+        self.task.abort();
+        let _ = (&mut self.task).await;
+    }
 }
 
 impl Drop for Listener {

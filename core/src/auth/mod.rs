@@ -6,7 +6,7 @@
 mod assertion;
 mod authorizer;
 mod calls;
-mod challenge;
+pub(crate) mod challenge;
 mod consent;
 mod discovery;
 mod file;

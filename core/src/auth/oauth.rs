@@ -62,9 +62,9 @@ impl OAuth {
             }) && settings.issuer.as_ref().is_none_or(|issuer| is_same_issuer(issuer, &login.issuer))
         });
         Ok(login.map(|mut login| {
-            // The secret may have been rotated since.
-            if let Some(secret) = &settings.client_secret {
-                login.client.secret = Some(secret.trim().into());
+            // The secret or the key may have been replaced since.
+            if settings.client_id.is_some() && settings.has_proof() {
+                (login.client.secret, login.client.key_file) = settings.proof();
             }
             login.teach(&http.peer.secrets);
             login
@@ -91,15 +91,21 @@ impl OAuth {
             let login = grants::request(web, &login, Grant::ClientCredentials)?.into_result()?;
             return self.replace(job, || Ok(Some(login.clone()))).map(|()| login);
         }
-        let request = self.begin(http, job, challenge, is_demanded)?;
-        let outcome = self.send_user(job, request).and_then(|redirect| self.finish(http, job, &redirect));
-        self.listener.lock().take();
-        outcome
+        // It is not stored until it is finished, so that it cannot displace a login that another process has begun.
+        let (request, begun) = self.begin(http, job, challenge, is_demanded)?;
+        let outcome = self.send_user(job, request).and_then(|redirect| self.redeem(http, job, Some(begun), &redirect));
+        self.stop_listening(job).and(outcome)
     }
 
-    /// Returns `{"url", "redirectUri", "listening"}`.
-    pub fn begin(&self, http: &Http, job: &Job, challenge: &Challenge, is_demanded: bool) -> Result<JsonObject> {
-        self.listener.lock().take();
+    /// Returns `{"url", "redirectUri", "listening"}`, and the login that waits for its redirect.
+    pub fn begin(
+        &self,
+        http: &Http,
+        job: &Job,
+        challenge: &Challenge,
+        is_demanded: bool,
+    ) -> Result<(JsonObject, Login)> {
+        self.stop_listening(job)?;
         let (web, found, earlier) = self.discover(http, job, challenge, is_demanded)?;
         let issuer = web.quote(&found.issuer);
         if !found.metadata.texts("code_challenge_methods_supported").iter().any(|method| method == "S256") {
@@ -126,9 +132,14 @@ impl OAuth {
             .with("redirectUri", &pending.redirect_uri)
             .with("listening", port.is_some());
         let listener = port.map(|port| port.listen(job.shared, pending.state.clone())).transpose()?;
-        self.store.save(job, Slot::Pending, Some(Login { pending: Some(pending), ..login }))?;
         *self.listener.lock() = listener;
-        Ok(request)
+        Ok((request, Login { pending: Some(pending), ..login }))
+    }
+
+    /// Returns once the port is free for the next login.
+    fn stop_listening(&self, job: &Job) -> Result<()> {
+        let listener = self.listener.lock().take();
+        listener.map_or(Ok(()), |listener| complete(job.wait(listener.stop())))
     }
 
     /// Opens the browser, if the options allow it.
@@ -163,8 +174,12 @@ impl OAuth {
     }
 
     pub fn finish(&self, http: &Http, job: &Job, redirect: &str) -> Result<Login> {
-        let stored = self.store.load(job, Slot::Pending)?;
-        let Some((login, pending)) = stored.as_ref().and_then(|login| Some((login, login.pending.as_ref()?))) else {
+        let login = self.redeem(http, job, self.store.load(job, Slot::Pending)?, redirect)?;
+        self.abandon(job).map(|()| login)
+    }
+
+    fn redeem(&self, http: &Http, job: &Job, begun: Option<Login>, redirect: &str) -> Result<Login> {
+        let Some((login, pending)) = begun.as_ref().and_then(|login| Some((login, login.pending.as_ref()?))) else {
             return Err(failure(format!(
                 "no login to {} is under way. Begin one, with the same store",
                 http.peer.label
@@ -174,13 +189,12 @@ impl OAuth {
         let login = grants::request(Web { http, job, reach: login.reach }, login, Grant::Code(&code, pending))?
             .into_result()?;
         self.replace(job, || Ok(Some(login.clone())))?;
-        self.abandon(job)?;
         Ok(login)
     }
 
     /// Forgets the login that is under way.
     pub fn abandon(&self, job: &Job) -> Result<()> {
-        self.listener.lock().take();
+        self.stop_listening(job)?;
         self.store.save(job, Slot::Pending, None)
     }
 

@@ -11,11 +11,14 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{Job, complete};
 use crate::transport::http::Http;
 
+/// The login as it is stored now, and the issuer's refusal if there was one.
+pub(super) type Refreshed = (Option<Login>, Option<Error>);
+
 impl OAuth {
-    /// The stored login after an attempt to replace its token, `stale`. It has no tokens if they were refused for good.
+    /// Tries to replace the token `stale`. A failure that may pass by itself is an error.
     ///
     /// The work is on another thread, which runs to its end even if the caller is cancelled or the client closes.
-    pub fn refresh(self: &Arc<Self>, http: &Arc<Http>, job: &Job, stale: Option<String>) -> Result<Option<Login>> {
+    pub fn refresh(self: &Arc<Self>, http: &Arc<Http>, job: &Job, stale: Option<String>) -> Result<Refreshed> {
         let (oauth, http, chore) = (self.clone(), http.clone(), http.peer.chores.begin());
         let (sender, receiver) = tokio::sync::oneshot::channel();
         let turn = complete(self.relay.serve(job, self.refreshing.clone().lock_owned()))?;
@@ -28,29 +31,29 @@ impl OAuth {
             .map_err(|_| Error::new(ErrorKind::Internal, "refreshing the login failed"))?
     }
 
-    fn refresh_now(&self, http: &Http, job: &Job, stale: Option<String>) -> Result<Option<Login>> {
+    fn refresh_now(&self, http: &Http, job: &Job, stale: Option<String>) -> Result<Refreshed> {
         let _lock = self.store.lock(job)?;
+        // However long that took, the issuer's answer must not be cut short.
+        job.reset_timeout(PATIENCE * 3);
         // Read under the lock: another process may have just done this.
-        let Some(login) = self.stored(http, job)? else { return Ok(None) };
+        let Some(login) = self.stored(http, job)? else { return Ok((None, None)) };
         if !login.is_renewable() || (login.access_token != stale && login.fresh_token().is_some()) {
-            return Ok(Some(login));
+            return Ok((Some(login), None));
         }
         log::debug!("{}: refreshing the login", http.peer.label);
         let grant = login.refresh_token.as_deref().map_or(Grant::ClientCredentials, Grant::Refresh);
-        let renewed = match grants::request(Web { http, job, reach: login.reach }, &login, grant)? {
-            Granted::Tokens(renewed) => *renewed,
-            Granted::Never(error) => {
-                log::info!("{error}; a new login is needed");
-                // A host's store has no lock, so another process may have spent the token, and saved the next.
-                match self.stored(http, job)? {
-                    Some(same) if same == login => {
-                        Login { access_token: None, refresh_token: None, renew_at: None, ..login }
-                    }
-                    other => return Ok(other),
+        let (next, refusal) = match grants::request(Web { http, job, reach: login.reach }, &login, grant)? {
+            Granted::Tokens(renewed) => (*renewed, None),
+            Granted::Refused(error) => return Ok((self.stored(http, job)?, Some(error))),
+            // A host's store has no lock, so another process may have spent the token, and saved the next.
+            Granted::Ended(error) => match self.stored(http, job)? {
+                Some(same) if same == login => {
+                    (Login { access_token: None, refresh_token: None, renew_at: None, ..login }, Some(error))
                 }
-            }
+                other => return Ok((other, None)),
+            },
         };
-        self.store.save(job, Slot::Current, Some(renewed.clone()))?;
-        Ok(Some(renewed))
+        self.store.save(job, Slot::Current, Some(next.clone()))?;
+        Ok((Some(next), refusal))
     }
 }

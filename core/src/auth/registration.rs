@@ -24,10 +24,11 @@ pub(super) fn identify(
 ) -> Result<Registration> {
     let methods = found.metadata.texts("token_endpoint_auth_methods_supported");
     let offers = |method: &str| methods.iter().any(|offered| offered == method);
+    let (secret, key_file) = settings.proof();
     let given = |id: &String| Registration {
         id: id.trim().into(),
-        secret: settings.client_secret.as_ref().map(|secret| secret.trim().into()),
-        key_file: settings.private_key_file.as_ref().and_then(|path| std::path::absolute(path).ok()),
+        secret: secret.clone(),
+        key_file: key_file.clone(),
         posts_secret: offers(POST) && !offers(BASIC),
         redirect_uri: None,
     };

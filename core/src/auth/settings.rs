@@ -128,8 +128,18 @@ impl Auth {
         self.browser || self.has_authorize_handler
     }
 
+    pub(super) fn has_proof(&self) -> bool {
+        self.client_secret.is_some() || self.private_key_file.is_some()
+    }
+
+    /// The secret and the key's path, as a login keeps them.
+    pub(super) fn proof(&self) -> (Option<String>, Option<PathBuf>) {
+        let key_file = self.private_key_file.as_ref().and_then(|path| std::path::absolute(path).ok());
+        (self.client_secret.as_ref().map(|secret| secret.trim().into()), key_file)
+    }
+
     pub(super) fn check(&self) -> Result<()> {
-        let has_proof = self.client_secret.is_some() || self.private_key_file.is_some();
+        let has_proof = self.has_proof();
         let has_oauth_options = self.uses_client_credentials
             || self.can_reach_a_person()
             || has_proof

@@ -86,16 +86,16 @@ impl Store {
     pub fn save(&self, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
         let text = login.as_ref().map(serde_json::to_string).transpose();
         let text = text.map_err(|cause| Error::config(format!("the login cannot be stored: {cause}")))?;
-        self.held.lock()[slot as usize] = Some(login);
-        match &self.place {
-            Place::Memory => return Ok(()),
-            Place::File(file) => file.set(job, &self.key(slot), text.as_deref())?,
+        let saved = match &self.place {
+            Place::Memory => Ok(()),
+            Place::File(file) => file.set(job, &self.key(slot), text.as_deref()),
             Place::Host => {
-                _ = ask(job, Topic::SaveLogin, JsonObject::new().with("key", self.key(slot)).with("value", text))?
+                ask(job, Topic::SaveLogin, JsonObject::new().with("key", self.key(slot)).with("value", text)).map(drop)
             }
-        }
-        self.held.lock()[slot as usize] = None;
-        Ok(())
+        };
+        // Not before: a load would save it a second time, perhaps over another process's later login.
+        self.held.lock()[slot as usize] = (saved.is_err() || matches!(self.place, Place::Memory)).then_some(login);
+        saved
     }
 }
 

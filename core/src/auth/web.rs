@@ -1,5 +1,6 @@
 //! Requests to the addresses that a server's metadata names, each checked by the guard first.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
@@ -42,11 +43,11 @@ impl Web<'_> {
 
     /// For an address that the browser will visit instead of us.
     pub fn check_host(&self, url: &Url) -> Result<()> {
-        let addresses = Http::look_up(self.job, url)?;
-        addresses
-            .into_iter()
-            .try_for_each(|address| self.reach.check_address(address))
-            .map_err(|why| self.refusal(url, why))
+        Http::look_up(self.job, url)?.into_iter().try_for_each(|address| self.admit(url, address))
+    }
+
+    fn admit(&self, url: &Url, address: IpAddr) -> Result<()> {
+        self.reach.check_resolved(&self.http.endpoint.url, url, address).map_err(|why| self.refusal(url, why))
     }
 
     pub fn label(&self) -> &str {
@@ -88,7 +89,7 @@ impl Web<'_> {
         self.reach.check_url(url).map_err(|why| self.refusal(url, why))?;
         log::debug!("{}: authorization: {verb} {}", self.label(), self.quote(&shown(url)));
         headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
-        let admit = |address| self.reach.check_address(address).map_err(|why| self.refusal(url, why));
+        let admit = |address| self.admit(url, address);
         let job = self.job.within(PATIENCE, "timeout");
         self.http.fetch(&job, verb, url, headers, body, admit).map_err(|error| {
             if error.kind() == ErrorKind::Timeout && job.remaining().is_zero() && self.job.check().is_ok() {

@@ -1,5 +1,7 @@
 //! Tests of the public API against the fixture servers. They are one program, so that they link once.
 
+#[cfg(feature = "auth")]
+mod auth;
 mod data;
 mod detection_http;
 mod detection_stdio;
