@@ -69,6 +69,9 @@ pub mod boundary;
 mod config;
 mod era;
 mod error;
+#[cfg(all(feature = "auth", any(test, fuzzing)))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod group;
 mod json;
 #[cfg_attr(not(feature = "legacy"), path = "no_legacy.rs")]

@@ -2,7 +2,7 @@
 //! and refuse spaces and Windows paths that have no quotes.
 
 /// The error is the number of a line that cannot be read.
-pub(super) fn parse(text: &str) -> Result<Vec<(String, String)>, usize> {
+pub(crate) fn parse(text: &str) -> Result<Vec<(String, String)>, usize> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (mut pairs, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {

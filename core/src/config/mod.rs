@@ -4,7 +4,7 @@
 mod auth;
 mod document;
 mod entry;
-mod env_file;
+pub(crate) mod env_file;
 mod expand;
 mod fields;
 mod file;

@@ -14,14 +14,14 @@ const MOST_READ_BYTES: usize = 64 * 1024;
 /// A `Content-Length` is only a claim, so no more than this is set aside for it.
 const MOST_RESERVED_BYTES: usize = 8 * 1024 * 1024;
 
-pub(super) enum Failure {
+pub(crate) enum Failure {
     Io(io::Error),
     TooLarge,
     /// The stream opened as those of the HTTP+SSE transport of 2024 do.
     OldTransport,
 }
 
-pub(super) struct Body<R> {
+pub(crate) struct Body<R> {
     reader: R,
     limit: usize,
     format: Format,

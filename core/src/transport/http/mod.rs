@@ -3,7 +3,7 @@
 mod agent;
 #[cfg(feature = "auth")]
 mod authorized;
-mod body;
+pub(crate) mod body;
 mod buffers;
 mod cookies;
 mod dial;

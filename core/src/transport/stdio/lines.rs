@@ -8,7 +8,7 @@ const LARGE_READ_BYTES: usize = 64 * 1024;
 const FRAGMENT_BYTES: usize = 512;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Line {
+pub(crate) enum Line {
     Text(String),
     /// A line has passed the limit and is being skipped. Reported then, and again at its end, since an id can be
     /// at either end of a message.
@@ -18,7 +18,7 @@ pub(super) enum Line {
     },
 }
 
-pub(super) struct Lines {
+pub(crate) struct Lines {
     buffer: Vec<u8>,
     /// No newline lies before this.
     scanned: usize,

@@ -3,7 +3,7 @@
 mod calls;
 mod exchange;
 mod launcher;
-mod lines;
+pub(crate) mod lines;
 mod outbox;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
