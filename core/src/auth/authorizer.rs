@@ -173,7 +173,7 @@ impl Authorizer {
         let question =
             JsonObject::new().with("resource", shown(&http.endpoint.url)).with("rejected", refusal.is_some());
         let scopes = refusal.map_or(&[][..], |challenge| &challenge.scopes);
-        let answer = ask(job, Topic::Token, question.with("scopes", scopes))?;
+        let answer = ask(http, job, Topic::Token, question.with("scopes", scopes))?;
         let token = answer.get_str("token").filter(|token| !token.trim().is_empty());
         let token = token.ok_or_else(|| failure("the token callback gave no token"))?.into_owned();
         http.peer.secrets.learn(token.split_whitespace().last().unwrap_or_default());
@@ -260,7 +260,7 @@ impl Authorizer {
         if challenge.lacks_scope && had_one {
             let add =
                 |login: Login| Login { wanted_scopes: union([&login.wanted_scopes[..], &challenge.scopes]), ..login };
-            oauth.replace(job, || Ok(oauth.store.load(job, Slot::Current)?.map(add)))?;
+            oauth.replace(http, job, || Ok(oauth.store.load(http, job, Slot::Current)?.map(add)))?;
         }
         let status = if challenge.lacks_scope { 403 } else { 401 };
         let advice = "Run `mcpdual login`, or in a program use begin_login or the auth option browser";
@@ -317,14 +317,14 @@ impl Authorizer {
             LoginStep::Begin => {
                 let (challenge, is_demanded) = challenge()?;
                 let (request, begun) = oauth.begin(http, job, &challenge, is_demanded)?;
-                oauth.store.save(job, Slot::Pending, Some(begun))?;
+                oauth.store.save(http, job, Slot::Pending, Some(begun))?;
                 return oauth.open_browser(job, &request).map(|_| request);
             }
             LoginStep::Finish => oauth.finish(http, job, &redirect)?,
             LoginStep::Logout => {
-                let had_one = oauth.store.load(job, Slot::Current)?.is_some();
-                oauth.replace(job, || Ok(None))?;
-                oauth.abandon(job)?;
+                let had_one = oauth.store.load(http, job, Slot::Current)?.is_some();
+                oauth.replace(http, job, || Ok(None))?;
+                oauth.abandon(http, job)?;
                 self.adopt(http, None, false)?;
                 return Ok(JsonObject::new().with("wasLoggedIn", had_one));
             }

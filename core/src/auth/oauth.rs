@@ -56,7 +56,7 @@ impl OAuth {
     /// The stored login, unless the options ask for another client, issuer or grant.
     pub fn stored(&self, http: &Http, job: &Job) -> Result<Option<Login>> {
         let settings = &self.settings;
-        let login = self.store.load(job, Slot::Current)?.filter(|login| {
+        let login = self.store.load(http, job, Slot::Current)?.filter(|login| {
             settings.client_id.as_ref().is_none_or(|id| {
                 id.trim() == login.client.id && settings.uses_client_credentials == login.uses_client_credentials
             }) && settings.issuer.as_ref().is_none_or(|issuer| is_same_issuer(issuer, &login.issuer))
@@ -72,10 +72,10 @@ impl OAuth {
     }
 
     /// Replaces the stored login, once no refresh of the old one can overwrite it.
-    pub fn replace(&self, job: &Job, change: impl FnOnce() -> Result<Option<Login>>) -> Result<()> {
+    pub fn replace(&self, http: &Http, job: &Job, change: impl FnOnce() -> Result<Option<Login>>) -> Result<()> {
         let _turn = complete(self.relay.serve(job, self.refreshing.lock()))?;
         let _lock = self.store.lock(job)?;
-        self.store.save(job, Slot::Current, change()?)
+        self.store.save(http, job, Slot::Current, change()?)
     }
 
     /// Whether `log_in` can do without `begin` and `finish`.
@@ -89,11 +89,12 @@ impl OAuth {
             let (web, found, earlier) = self.discover(http, job, challenge, is_demanded)?;
             let login = self.draft(web, &found, challenge, earlier.as_ref(), None)?;
             let login = grants::request(web, &login, Grant::ClientCredentials)?.into_result()?;
-            return self.replace(job, || Ok(Some(login.clone()))).map(|()| login);
+            return self.replace(http, job, || Ok(Some(login.clone()))).map(|()| login);
         }
         // It is not stored until it is finished, so that it cannot displace a login that another process has begun.
         let (request, begun) = self.begin(http, job, challenge, is_demanded)?;
-        let outcome = self.send_user(job, request).and_then(|redirect| self.redeem(http, job, Some(begun), &redirect));
+        let outcome =
+            self.send_user(http, job, request).and_then(|redirect| self.redeem(http, job, Some(begun), &redirect));
         self.stop_listening(job).and(outcome)
     }
 
@@ -148,10 +149,10 @@ impl OAuth {
         Ok(self.settings.browser && complete(job.off_the_clock(job.offload(move || webbrowser::open(&url).is_ok())))?)
     }
 
-    fn send_user(&self, job: &Job, request: JsonObject) -> Result<String> {
+    fn send_user(&self, http: &Http, job: &Job, request: JsonObject) -> Result<String> {
         let is_opened = self.open_browser(job, &request)?;
         if self.settings.has_authorize_handler {
-            if let Some(redirect) = ask(job, Topic::Authorize, request)?.get_str("redirect") {
+            if let Some(redirect) = ask(http, job, Topic::Authorize, request)?.get_str("redirect") {
                 return Ok(redirect.into());
             }
         } else if !is_opened {
@@ -174,8 +175,8 @@ impl OAuth {
     }
 
     pub fn finish(&self, http: &Http, job: &Job, redirect: &str) -> Result<Login> {
-        let login = self.redeem(http, job, self.store.load(job, Slot::Pending)?, redirect)?;
-        self.abandon(job).map(|()| login)
+        let login = self.redeem(http, job, self.store.load(http, job, Slot::Pending)?, redirect)?;
+        self.abandon(http, job).map(|()| login)
     }
 
     fn redeem(&self, http: &Http, job: &Job, begun: Option<Login>, redirect: &str) -> Result<Login> {
@@ -188,14 +189,14 @@ impl OAuth {
         let code = consent::code_in(redirect, &login.issuer, pending, &http.peer.secrets)?;
         let login = grants::request(Web { http, job, reach: login.reach }, login, Grant::Code(&code, pending))?
             .into_result()?;
-        self.replace(job, || Ok(Some(login.clone())))?;
+        self.replace(http, job, || Ok(Some(login.clone())))?;
         Ok(login)
     }
 
     /// Forgets the login that is under way.
-    pub fn abandon(&self, job: &Job) -> Result<()> {
+    pub fn abandon(&self, http: &Http, job: &Job) -> Result<()> {
         self.stop_listening(job)?;
-        self.store.save(job, Slot::Pending, None)
+        self.store.save(http, job, Slot::Pending, None)
     }
 
     fn discover<'a>(

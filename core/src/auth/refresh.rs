@@ -53,7 +53,7 @@ impl OAuth {
                 other => return Ok((other, None)),
             },
         };
-        self.store.save(job, Slot::Current, Some(next.clone()))?;
+        self.store.save(http, job, Slot::Current, Some(next.clone()))?;
         Ok((Some(next), refusal))
     }
 }

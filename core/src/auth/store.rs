@@ -10,7 +10,7 @@ use crate::api::shown;
 use crate::error::{Error, Result};
 use crate::json::JsonObject;
 use crate::runtime::{Job, Mutex, Topic, complete};
-use crate::secrets::printable;
+use crate::transport::http::Http;
 
 /// A login that is under way is kept apart, so that giving it up loses nothing.
 #[derive(Clone, Copy)]
@@ -59,10 +59,10 @@ impl Store {
         }
     }
 
-    pub fn load(&self, job: &Job, slot: Slot) -> Result<Option<Login>> {
+    pub fn load(&self, http: &Http, job: &Job, slot: Slot) -> Result<Option<Login>> {
         let held = self.held.lock()[slot as usize].clone();
         if let Some(login) = held {
-            return self.save(job, slot, login.clone()).map(|()| login);
+            return self.save(http, job, slot, login.clone()).map(|()| login);
         }
         // serde's errors quote values, so only the fact is told.
         let parse = |text: &str, damaged: Error| serde_json::from_str(text).map_err(|_| damaged);
@@ -73,7 +73,7 @@ impl Store {
                 text.map(|text| parse(&text, file.damaged("this server's entry is not a login"))).transpose()
             }
             Place::Host => {
-                let answer = ask(job, Topic::LoadLogin, JsonObject::new().with("key", self.key(slot)))?;
+                let answer = ask(http, job, Topic::LoadLogin, JsonObject::new().with("key", self.key(slot)))?;
                 let damaged = Error::config(
                     "the login store returned a value that mcpdual did not save. Remove it, and log in again",
                 );
@@ -83,14 +83,17 @@ impl Store {
     }
 
     /// Even if it fails, the login is not lost while this client lives.
-    pub fn save(&self, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
+    pub fn save(&self, http: &Http, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
+        // A database's error may quote the value that it could not save.
+        login.iter().for_each(|login| login.teach(&http.peer.secrets));
         let text = login.as_ref().map(serde_json::to_string).transpose();
         let text = text.map_err(|cause| Error::config(format!("the login cannot be stored: {cause}")))?;
         let saved = match &self.place {
             Place::Memory => Ok(()),
             Place::File(file) => file.set(job, &self.key(slot), text.as_deref()),
             Place::Host => {
-                ask(job, Topic::SaveLogin, JsonObject::new().with("key", self.key(slot)).with("value", text)).map(drop)
+                ask(http, job, Topic::SaveLogin, JsonObject::new().with("key", self.key(slot)).with("value", text))
+                    .map(drop)
             }
         };
         // Not before: a load would save it a second time, perhaps over another process's later login.
@@ -100,14 +103,14 @@ impl Store {
 }
 
 /// The host's answer, which is `{"error"}` if its handler failed. Null is an answer with nothing in it.
-pub(super) fn ask(job: &Job, topic: Topic, question: JsonObject) -> Result<JsonObject> {
+pub(super) fn ask(http: &Http, job: &Job, topic: Topic, question: JsonObject) -> Result<JsonObject> {
     let (answer, name) = (complete(job.ask(topic, question))?, topic.as_str());
     let answer = JsonObject::from_text(
         if answer == "null" { "{}" } else { &answer },
         &format!("the answer of the {name} handler"),
     )?;
     match answer.get_str("error") {
-        Some(cause) => Err(failure(format!("the {name} handler failed: {}", printable(&cause)))),
+        Some(cause) => Err(failure(format!("the {name} handler failed: {}", http.peer.secrets.quote(&cause)))),
         None => Ok(answer),
     }
 }

@@ -78,11 +78,11 @@ fn a_secret_is_never_offered_to_another_issuer() {
     let (other, issuers) = (protected(), Arc::new(Mutex::new(None)));
     let listed = issuers.clone();
     let server = editing(RESOURCE_METADATA, move |it| {
-        listed.lock().iter().for_each(|issuer: &String| it["authorization_servers"] = json!([issuer]));
+        listed.lock().unwrap().iter().for_each(|issuer: &String| it["authorization_servers"] = json!([issuer]));
     });
     let bound = client(&server, machine());
     assert_works(&bound);
-    *issuers.lock() = Some(other.origin());
+    *issuers.lock().unwrap() = Some(other.origin());
     assert_fails(bound.login().wait(), ErrorKind::Auth, "has moved from the authorization server");
     let pinned = client(&server, machine().issuer(server.origin()));
     assert_fails(pinned.list_tools().wait(), ErrorKind::Auth, "lists the authorization servers");

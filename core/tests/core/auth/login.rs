@@ -80,7 +80,7 @@ fn a_web_login_is_finished_by_another_client_and_only_once() {
     assert_works(&client(&server, auth));
 
     assert!(later.logout().wait().unwrap().was_logged_in);
-    assert!(store.values.lock().is_empty());
+    assert!(store.values.lock().unwrap().is_empty());
     assert_fails(echo(&later, "hi"), ErrorKind::Auth, "wants a login");
 }
 

@@ -11,11 +11,10 @@ mod tokens;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use mcpdual_core::{Auth, Client, Error, ErrorKind, HandlerError, LoginStore, Options, Result};
 use mcpdual_fixtures::{Config, Exchange, HttpServer, Kind, Message};
-use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -131,14 +130,14 @@ struct HostStore {
 
 impl LoginStore for HostStore {
     fn load(&self, key: &str) -> std::result::Result<Option<String>, HandlerError> {
-        Ok(self.values.lock().get(key).cloned())
+        Ok(self.values.lock().unwrap().get(key).cloned())
     }
 
     fn save(&self, key: &str, value: Option<&str>) -> std::result::Result<(), HandlerError> {
         match value {
-            _ if *self.is_full.lock() => return Err("the store is full".into()),
-            Some(value) => self.values.lock().insert(key.into(), value.into()),
-            None => self.values.lock().remove(key),
+            _ if *self.is_full.lock().unwrap() => return Err(format!("the store is full: {value:?}").into()),
+            Some(value) => self.values.lock().unwrap().insert(key.into(), value.into()),
+            None => self.values.lock().unwrap().remove(key),
         };
         Ok(())
     }

@@ -106,7 +106,7 @@ fn processes_that_share_a_file_never_spend_the_same_refresh_token() {
     let server = scripted(move |x| {
         if is_refresh(x) {
             // All have been refused, and one that took no lock has time to send the same token.
-            let due = *awaited.lock();
+            let due = *awaited.lock().unwrap();
             x.wire().wait_for(|wire| wire.count("tools/call") >= due);
             x.pause(Duration::from_millis(50));
         }
@@ -120,7 +120,7 @@ fn processes_that_share_a_file_never_spend_the_same_refresh_token() {
         workers.iter_mut().for_each(|worker| _ = worker.succeeds());
         let counts = server.auth().counts();
         assert_eq!((counts.refreshes, counts.refused), (refreshes, 0));
-        *calls_due.lock() = server.wire().count("tools/call") + WORKERS;
+        *calls_due.lock().unwrap() = server.wire().count("tools/call") + WORKERS;
         server.auth().expire_tokens();
     }
 }
@@ -162,7 +162,7 @@ fn no_secret_reaches_a_log_an_error_or_a_repr() {
     let quoted_at = Arc::new(Mutex::new("nowhere"));
     let wanted = quoted_at.clone();
     let server = scripted(move |x| {
-        if !x.body.contains(*wanted.lock()) {
+        if !x.body.contains(*wanted.lock().unwrap()) {
             return x.standard();
         }
         let said = format!("you sent {} {:?} {CLIENT_SECRET}", x.body, x.header("authorization"));
@@ -175,7 +175,7 @@ fn no_secret_reaches_a_log_an_error_or_a_repr() {
     let mut worker = Worker::start(&server, &logins);
     let mut seen = worker.order("login").succeeds() + &worker.order("call").succeeds();
     for (place, order) in [("code_verifier", "login"), ("tools/call", "call"), ("refresh_token=", "call")] {
-        *quoted_at.lock() = place;
+        *quoted_at.lock().unwrap() = place;
         server.auth().expire_tokens();
         let answer = worker.order(order).answer();
         assert!(answer.starts_with("Err") && answer.contains("you sent"), "{answer}");

@@ -122,13 +122,13 @@ fn a_cancelled_call_does_not_lose_the_next_refresh_token() {
         let server = scripted(move |x| {
             if is_refresh(x) {
                 cancelling.cancel();
-                drop(passing.lock());
+                drop(passing.lock().unwrap());
             }
             x.standard();
         });
         let client = logged_in(&server, auth(&logins));
         server.auth().expire_tokens();
-        let closed = gate.lock();
+        let closed = gate.lock().unwrap();
         let error = client.call_tool("echo", json!({"text": "hi"})).cancel_on(&cancel).wait().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Cancelled);
         drop(closed);
@@ -143,9 +143,13 @@ fn a_refresh_that_cannot_be_saved_is_saved_later() {
     let (server, store) = (protected(), HostStore::default());
     let first = logged_in(&server, Auth::oauth().store(store.clone()));
     server.auth().expire_tokens();
-    *store.is_full.lock() = true;
-    assert_fails(echo(&first, "hi"), ErrorKind::Auth, "the store is full");
-    *store.is_full.lock() = false;
+    *store.is_full.lock().unwrap() = true;
+    let error = assert_fails(echo(&first, "hi"), ErrorKind::Auth, "the store is full").to_string();
+    assert!(
+        error.contains("***") && !error.contains("fixture-access") && !error.contains("fixture-refresh"),
+        "{error}"
+    );
+    *store.is_full.lock().unwrap() = false;
     assert_works(&first);
     assert_works(&client(&server, Auth::oauth().store(store)));
     let counts = server.auth().counts();

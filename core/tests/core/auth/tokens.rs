@@ -30,12 +30,12 @@ fn concurrent_calls_ask_the_callback_once_for_each_token() {
     let (server, asked) = (protected(), Arc::new(Mutex::new(Vec::new())));
     let noted = asked.clone();
     let auth = Auth::token_callback(move |request| {
-        noted.lock().push((request.resource, request.rejected, request.scopes));
+        noted.lock().unwrap().push((request.resource, request.rejected, request.scopes));
         Ok(if request.rejected { FIXED_TOKEN } else { "stale" })
     });
     let client = client(&server, auth);
     in_parallel(8, |_| assert_works(&client));
-    assert_eq!(*asked.lock(), [(server.url(), false, vec![]), (server.url(), true, vec!["mcp".to_owned()])]);
+    assert_eq!(*asked.lock().unwrap(), [(server.url(), false, vec![]), (server.url(), true, vec!["mcp".to_owned()])]);
 }
 
 #[test]
