@@ -1,11 +1,11 @@
 //! Hands a queue's events and the core's log to Java, in the form that `Event.java` reads.
 
 use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use mcpdual_core::boundary::{Event, Queue, logs};
 use mcpdual_core::{Error, ErrorKind};
-use parking_lot::Mutex;
 
 const RESULT: i64 = 0;
 const FAILURE: i64 = 1;
@@ -31,7 +31,7 @@ impl Events {
 
     /// Waits up to `limit` for events, and gives `store` up to `room` of them, with their positions.
     pub fn poll(&self, limit: Duration, room: usize, store: impl Fn(usize, i64, &str) -> bool) -> usize {
-        let mut pending = self.pending.lock();
+        let mut pending = self.pending.lock().unwrap_or_else(PoisonError::into_inner);
         if pending.is_empty() {
             let mut events = Vec::new();
             self.queue.wait(limit);

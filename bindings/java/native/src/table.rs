@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicI64, Ordering};
-
-use parking_lot::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub fn new_id() -> i64 {
     static NEXT: AtomicI64 = AtomicI64::new(1);
@@ -17,16 +16,20 @@ impl<T: Clone> Table<T> {
         Self(Mutex::new(BTreeMap::new()))
     }
 
+    fn entries(&self) -> MutexGuard<'_, BTreeMap<i64, T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn insert(&self, id: i64, value: T) {
-        self.0.lock().insert(id, value);
+        self.entries().insert(id, value);
     }
 
     pub fn get(&self, id: i64) -> Option<T> {
-        self.0.lock().get(&id).cloned()
+        self.entries().get(&id).cloned()
     }
 
     /// Returns the value, so that it is dropped outside the lock.
     pub fn remove(&self, id: i64) -> Option<T> {
-        self.0.lock().remove(&id)
+        self.entries().remove(&id)
     }
 }

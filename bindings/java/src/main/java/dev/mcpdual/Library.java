@@ -36,7 +36,7 @@ final class Library {
       String advice =
           named == null
               ? "It is unpacked into java.io.tmpdir, which must allow programs to run. Or name a"
-                    + " copy with"
+                  + " copy with"
               : "Check";
       throw new McpException(
           McpException.Kind.CONFIG,

@@ -26,15 +26,18 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Runs each Java sample of the README and the manual, with only a user's jars. Every server that a
- * sample names is replaced by a fixture, and {@code mcp.json} has one called {@code docs}.
+ * Runs each Java sample of the README and the manual, with only a user's jars. Fixtures stand in
+ * for the servers and files that testing/manual/README.md lists.
  */
 class ManualTest {
   private static final Path FIRST_PROGRAM = Path.of("examples/java/Hello.java");
   private static final Pattern SAMPLE = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
   private static final Pattern CLASS = Pattern.compile("public class (\\w+)");
   private static final Pattern TARGET =
-      Pattern.compile("(?<=new McpClientAdapter\\()(URI\\.create|List\\.of)\\([^)]*\\)");
+      Pattern.compile(
+          "URI\\.create\\(\"https://([a-z]+\\.)?example\\.com/mcp\"\\)|List\\.of\\(\"npx\"[^)]*\\)");
+  private static final List<String> CONFIG_FILES =
+      List.of("mcp.json", ".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json");
   private static final String LOGIN = "Log in at ";
 
   private static final String FRAME =
@@ -79,7 +82,7 @@ class ManualTest {
   @CsvSource({"http, legacy", "stdio, modern", "stdio, legacy"})
   void theFirstProgramReachesEveryOtherKindOfServer(String transport, String era) throws Exception {
     try (var server = Fixture.on(transport, era)) {
-      assertEquals("hi", run(Files.readString(FIRST_PROGRAM), server));
+      assertEquals("hi", run(Files.readString(FIRST_PROGRAM), server, folder));
     }
   }
 
@@ -89,23 +92,49 @@ class ManualTest {
   }
 
   private void check(String sample) throws Exception {
-    String kind = sample.contains("LegacySession") ? "session" : "modern";
-    try (var server =
-        sample.contains("setAuth")
-            ? Fixture.http(kind, "--auth")
-            : Fixture.http(kind, "--page-size", "9")) {
-      String output = run(sample, server);
+    String program = program(sample);
+    assertFalse(
+        TARGET.matcher(program).replaceAll("").matches("(?s).*URI\\.create\\(\"http.*"),
+        "it names a server that has no stand-in");
+    Path home = Files.createTempDirectory(folder, "sample");
+    try (var server = standIn(program);
+        var files = Fixture.stdio("legacy");
+        var tickets = Fixture.http("session")) {
+      var servers =
+          Map.of(
+              "notes",
+              server.entry(),
+              "files",
+              files.entry(),
+              "tickets",
+              tickets.entry(),
+              "broken",
+              Map.of("command", "mcpdual-no-such-server"));
+      for (String name : CONFIG_FILES) {
+        Files.createDirectories(home.resolve(name).getParent());
+        Support.JSON.writeValue(home.resolve(name).toFile(), Map.of("mcpServers", servers));
+      }
+      String output = run(program, server, home);
       assertFalse(output.contains("WARNING"), output);
-      assertFalse(server.events("message").isEmpty(), "the sample reaches its server");
+      assertTrue(
+          Stream.of(server, files, tickets).anyMatch(one -> !one.events("message").isEmpty()),
+          "it reaches a server");
     }
   }
 
-  private String run(String sample, Fixture server) throws Exception {
-    Path home = Files.createTempDirectory(folder, "sample");
-    Support.JSON.writeValue(
-        home.resolve("mcp.json").toFile(), Map.of("mcpServers", Map.of("docs", server.entry())));
-    String program =
-        TARGET.matcher(program(sample)).replaceAll(Matcher.quoteReplacement(target(server)));
+  private static Fixture standIn(String program) {
+    if (program.contains("//secure.")) {
+      return Fixture.http("modern", "--auth");
+    } else if (program.contains("//legacy.")) {
+      return Fixture.http("session");
+    }
+    return program.contains("\"npx\"")
+        ? Fixture.stdio("legacy")
+        : Fixture.http("modern", "--page-size", "9");
+  }
+
+  private static String run(String original, Fixture server, Path home) throws Exception {
+    String program = TARGET.matcher(original).replaceAll(Matcher.quoteReplacement(target(server)));
     String name = CLASS.matcher(program).results().findFirst().orElseThrow().group(1);
     Path source = Files.writeString(home.resolve(name + ".java"), program);
     String jars = String.join(File.pathSeparator, Support.USERS_JARS);
@@ -113,10 +142,11 @@ class ManualTest {
         0,
         ToolProvider.getSystemJavaCompiler().run(null, null, null, "-cp", jars, source.toString()));
 
-    Process process =
-        Support.java(List.of(jars, "."), List.of(name)).directory(home.toFile()).start();
+    ProcessBuilder java = Support.java(List.of(jars, "."), List.of(name)).directory(home.toFile());
+    java.environment().put("TOKEN", "fixture-token");
+    Process process = java.start();
     try (var other = server.client()) {
-      if (sample.contains("listen(")) {
+      if (program.contains("listen(")) {
         await(other, Map.of("listeners", 1));
         other.callTool("notify", Map.of());
         other.callTool("break_streams", Map.of("graceful", true));
@@ -138,7 +168,10 @@ class ManualTest {
     if (CLASS.matcher(sample).find()) {
       return sample;
     }
-    String withClient = "try (var client = new McpClientAdapter(URI.create())) {\n" + sample + "}";
+    String withClient =
+        "try (var client = new McpClientAdapter(URI.create(\"https://example.com/mcp\"))) {\n"
+            + sample
+            + "}";
     return FRAME.formatted(sample.contains("new Mcp") ? sample : withClient);
   }
 
