@@ -45,6 +45,12 @@ def running(server: Server, installed: Path, scratch: Path) -> Iterator[Target]:
     if "stdio" in server.mode:
         yield command
         return
+    with serving(command, scratch) as url:
+        yield url
+
+
+@contextmanager
+def serving(command: list[str], scratch: Path) -> Iterator[str]:
     with subprocess.Popen(command, cwd=scratch, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as process:
         urls: SimpleQueue[str | None] = SimpleQueue()
         watcher = threading.Thread(target=watch_for_url, args=(process.stdout, urls))
@@ -52,7 +58,7 @@ def running(server: Server, installed: Path, scratch: Path) -> Iterator[Target]:
         try:
             url = urls.get(timeout=PATIENCE)
             if url is None:
-                raise RuntimeError(f"{server} exited with status {process.wait()} before it printed its URL")
+                raise RuntimeError(f"{command} exited with status {process.wait()} before it printed its URL")
             yield url
         finally:
             process.kill()

@@ -6,6 +6,7 @@ INTEROP_RELEASES := \
 	$(notdir $(patsubst %/package.json,%,$(wildcard $(INTEROP_SOURCE)/node/*/package.json))) \
 	go java
 INTEROP_ONE_OF_EACH_ERA := python-1.30.0 typescript-2.6.0
+INTEROP_WITH_AUTH := python-1.30.0 python-2.4.1
 INTEROP_WITH_FEATURES := python-2.4.1 typescript-2.6.0
 
 interop-ready = $(1:%=$(INTEROP)/%/.ready)
@@ -14,8 +15,8 @@ interop-pytest = $(1) -m pytest testing/interop/$(2) --installed=$(INTEROP) $(3:
 interop-command = $(call interop-pytest,$(PYTOOLS)/python,test_command.py,$(1)) --mcpdual=$(CLI)
 interop-mypy = $(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(INTEROP)/mypy/$(1)
 
-.PHONY: interop-command interop-features test-interop lint-interop
-interop: interop-command interop-features
+.PHONY: interop-auth interop-command interop-features test-interop lint-interop
+interop: interop-command interop-features interop-auth
 test: test-interop
 lint: lint-interop
 
@@ -25,13 +26,17 @@ interop-command: cli $(PYTOOLS_READY) $(call interop-ready,$(INTEROP_RELEASES))
 interop-features: python-env $(call interop-ready,$(INTEROP_WITH_FEATURES))
 	$(call interop-pytest,$(PYTHON_ENV)/bin/python,test_features.py,$(INTEROP_WITH_FEATURES))
 
+interop-auth: cli $(PYTOOLS_READY) $(call interop-ready,$(INTEROP_WITH_AUTH))
+	$(call interop-pytest,$(PYTOOLS)/python,test_auth.py,$(INTEROP_WITH_AUTH)) --mcpdual=$(CLI)
+
 test-interop: cli $(PYTOOLS_READY) $(call interop-ready,$(INTEROP_ONE_OF_EACH_ERA))
 	$(call interop-command,$(INTEROP_ONE_OF_EACH_ERA))
 
 lint-interop: $(PYTOOLS_READY) $(call interop-ready,python-1.30.0 python-2.4.1)
 	$(call interop-mypy,runner) $(filter-out testing/interop/test_%,$(wildcard testing/interop/*.py))
 	$(call interop-mypy,v1) --python-executable=$(INTEROP)/python-1.30.0/bin/python $(INTEROP_SOURCE)/python/server_v1.py
-	$(call interop-mypy,v2) --python-executable=$(INTEROP)/python-2.4.1/bin/python $(INTEROP_SOURCE)/python/server_v2.py
+	$(call interop-mypy,v2) --python-executable=$(INTEROP)/python-2.4.1/bin/python $(INTEROP_SOURCE)/python/server_v2.py \
+		$(INTEROP_SOURCE)/python/server_auth.py
 	cd $(INTEROP_SOURCE)/go && go vet . && ! gofmt -d . | grep .
 
 $(INTEROP)/%/.ready: $(INTEROP_SOURCE)/python/%.txt $(PYTOOLS_READY)
