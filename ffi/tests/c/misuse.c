@@ -6,7 +6,7 @@
 static void making_a_client(const char *url) {
     REFUSED(mcpdual_client_new(NULL, &error), "options must not be NULL");
     REFUSED(mcpdual_client_new("{", &error), "invalid JSON");
-    REFUSED(mcpdual_client_new("{}", &error), "needs either a url");
+    REFUSED(mcpdual_client_new("{}", &error), "needs a url");
     REFUSED(mcpdual_client_from_url(NULL, NULL, &error), "URL must not be NULL");
     REFUSED(mcpdual_client_from_url("caf\xe9", NULL, &error), "invalid UTF-8 in the URL, at byte 3");
     REFUSED(mcpdual_client_from_url(url, "[]", &error), "must be a JSON object");
