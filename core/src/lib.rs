@@ -58,7 +58,8 @@
 //! - Each detection step is logged through the `log` crate, at debug level.
 //! - [`boundary`] is what the bindings for other languages stand on.
 //!
-//! The default feature `legacy` holds everything about the older revisions, and `auth` all of authorization.
+//! The default feature `legacy` holds everything about the older revisions, `auth` all of authorization, and
+//! `validation` the checking of results against their schema.
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -85,6 +86,8 @@ mod secrets;
 mod testing;
 mod transport;
 mod types;
+#[cfg(feature = "validation")]
+mod validation;
 mod version;
 mod wire;
 

@@ -161,7 +161,9 @@ fn spellings(value: &str) -> Vec<String> {
 /// Whether a variable or a command-line flag with this name is likely to hold a secret.
 pub(crate) fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["token", "secret", "passw", "key", "auth", "bearer", "credential", "header"].iter().any(|word| name.contains(word))
+    ["token", "secret", "passw", "key", "auth", "bearer", "cookie", "credential", "header"]
+        .iter()
+        .any(|word| name.contains(word))
 }
 
 fn start_of(text: &str, bytes: usize) -> &str {

@@ -9,7 +9,9 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use super::handlers::Answerer;
+use crate::error::{Error, Result};
 use crate::runtime::Topic;
+use crate::secrets::printable;
 
 const MIB: usize = 1024 * 1024;
 
@@ -167,6 +169,7 @@ impl Options {
         cache_bytes(limit: usize);
         /// Checks each tool's `structuredContent` against its `outputSchema`, and makes a mismatch the error `protocol`.
         /// A remote `$ref` is never fetched.
+        #[cfg(feature = "validation")]
         validate_output(on: bool);
     }
 
@@ -214,6 +217,23 @@ impl Options {
     pub fn extension(mut self, id: impl Into<String>, settings: serde_json::Value) -> Self {
         self.extensions.insert(id.into(), settings);
         self
+    }
+
+    /// The checks that belong to no transport or era.
+    pub(crate) fn check(&self) -> Result<()> {
+        for (id, settings) in &self.extensions {
+            if !id.split_once('/').is_some_and(|(prefix, name)| !prefix.is_empty() && !name.is_empty()) {
+                let id = printable(id);
+                return Err(Error::config(format!("the extension \"{id}\" needs a prefix, as in com.example/{id}")));
+            }
+            if !settings.is_object() {
+                return Err(Error::config(format!(
+                    "the settings of the extension {} must be an object",
+                    printable(id)
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use jsonc_parser::{JsonValue, ParseOptions};
+use jsonc_parser::ast::{ObjectProp, Value};
+use jsonc_parser::{CollectOptions, ParseOptions};
 use toml::de::{DeTable, DeValue};
 
 use crate::json::quoted;
@@ -56,20 +57,22 @@ pub(super) fn to_json(text: &str, extension: &str) -> Result<String, String> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    match jsonc_parser::parse_to_value(text, &options) {
-        Ok(value) => value.map(from_jsonc).ok_or_else(|| "is empty".into()),
+    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
+        Ok(parsed) => parsed.value.map(from_jsonc).ok_or_else(|| "is empty".into()),
         Err(cause) => Err(syntax_error(cause.range().start, "JSON", &cause.kind().to_string())),
     }
 }
 
-fn from_jsonc(value: JsonValue) -> String {
+/// A key that is there twice stays twice, so that it can be reported.
+fn from_jsonc(value: Value) -> String {
+    let member = |ObjectProp { name, value }| (quoted(name.as_str()), from_jsonc(value));
     match value {
-        JsonValue::String(text) => quoted(&text),
-        JsonValue::Number(digits) => digits.into(),
-        JsonValue::Boolean(flag) => flag.to_string(),
-        JsonValue::Null => "null".into(),
-        JsonValue::Array(elements) => array(elements.into_iter().map(from_jsonc)),
-        JsonValue::Object(members) => object(members.into_iter().map(|(key, value)| (quoted(&key), from_jsonc(value)))),
+        Value::StringLit(text) => quoted(&text.value),
+        Value::NumberLit(digits) => digits.value.into(),
+        Value::BooleanLit(flag) => flag.value.to_string(),
+        Value::NullKeyword(_) => "null".into(),
+        Value::Array(list) => array(list.elements.into_iter().map(from_jsonc)),
+        Value::Object(table) => object(table.properties.into_iter().map(member)),
     }
 }
 

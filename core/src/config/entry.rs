@@ -19,6 +19,7 @@ pub(super) struct Entry {
     pub json: Json,
     /// By a list elsewhere in the file.
     pub is_excluded: bool,
+    pub is_repeated: bool,
     /// VS Code starts a server in the workspace, and other hosts where they are.
     pub starts_in_workspace: bool,
 }
@@ -30,7 +31,8 @@ impl Entry {
         let differs = |key, on: [&str; 2]| {
             keys.get(key).is_some_and(|value| !on.contains(&&*value.trim_matches('"').to_lowercase()))
         };
-        self.is_excluded || differs("disabled", ["false", "0"]) || differs("enabled", ["true", "1"])
+        let is_off = differs("disabled", ["false", "0"]) || differs("enabled", ["true", "1"]);
+        self.is_excluded || (is_off && !self.is_repeated)
     }
 
     /// `stdio` or `http`.
@@ -63,6 +65,9 @@ impl Entry {
     }
 
     pub fn resolve(&self, mut options: Options, variables: &mut Variables) -> Result<(Target, Options)> {
+        if self.is_repeated {
+            return Err(Error::config("the file has it twice. Keep one, or rename the other"));
+        }
         let is_http = self.transport()? == "http";
         let keys = JsonObject::from_text(self.json.as_str(), "it")?;
         let field = |name| keys.get(name).map(|value| Field { name, value });

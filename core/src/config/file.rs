@@ -70,15 +70,21 @@ impl Config {
         let listed = |key| nested.get(key).map(|names| json::strings(names).into_iter().collect::<HashSet<_>>());
         let (allowed, excluded) = (listed("allowed"), listed("excluded").unwrap_or_default());
         let tables = [(&top, "mcpServers"), (&top, "mcp_servers"), (&top, "servers"), (&nested, "servers")];
-        let (mut entries, mut names, mut has_table) = (Vec::new(), HashSet::default(), false);
-        for (key, table) in tables.into_iter().filter_map(|(parent, key)| Some((key, parent.get(key)?))) {
+        let (mut entries, mut positions, mut has_table) = (Vec::<Entry>::new(), HashMap::<_, usize>::default(), false);
+        for (parent, key) in tables {
+            let Some(table) = parent.get(key) else { continue };
+            if parent.iter().filter(|(other, _)| other == key).count() > 1 {
+                return Err(format!("has \"{key}\" twice. Put all the servers in one"));
+            }
             if !table.starts_with('{') {
                 return Err(format!("must have {key} as an object, with each server under its name"));
             }
             has_table = true;
             for (name, json) in Members::of(table).iter().filter(|(name, _)| name != "$schema" && name != "//") {
-                if !names.insert(name.to_string()) {
-                    return Err(format!("has the server \"{}\" in two of its tables. Keep one", printable(&name)));
+                let position = *positions.entry(name.to_string()).or_insert(entries.len());
+                if let Some(first) = entries.get_mut(position) {
+                    first.is_repeated = true;
+                    continue;
                 }
                 let is_excluded =
                     excluded.contains(&*name) || allowed.as_ref().is_some_and(|allowed| !allowed.contains(&*name));
@@ -86,6 +92,7 @@ impl Config {
                     name: name.into(),
                     json: Json::trusted(json),
                     is_excluded,
+                    is_repeated: false,
                     starts_in_workspace: key == "servers",
                 });
             }

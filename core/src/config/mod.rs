@@ -9,6 +9,8 @@ mod expand;
 mod fields;
 mod file;
 mod options;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use fields::{Field, each_field};
 pub use file::{Config, InputRequest};

@@ -38,6 +38,7 @@ pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
         "maxRedirects" => options.max_redirects = field.count()?,
         "maxRestarts" => options.max_restarts = field.count()?,
         "cacheBytes" => options.cache_bytes = field.count()?,
+        #[cfg(feature = "validation")]
         "validateOutput" => options.validate_output = field.flag()?,
         "allowedTools" => options.allow_only(field.texts()?),
         "deniedTools" => options.denied_tools.extend(field.texts()?),

@@ -268,7 +268,9 @@ impl Connection {
             return;
         }
         for tool in crate::json::objects(result.get("tools").filter(|_| asked == method::LIST_TOOLS).unwrap_or("[]")) {
-            let _ = tool.str("name").map(|name| self.peer.memory.schemas.learn(&name, &tool));
+            let _ = tool
+                .str("name")
+                .map(|name| self.peer.memory.schemas.learn(&name, &tool, self.peer.options.validate_output));
         }
         if caller.is_personal() {
             return;

@@ -22,7 +22,7 @@ pub fn headers(input: &[u8]) {
     assert_eq!(challenge, Challenge { metadata_url: Some(text.to_string()), ..Challenge::default() });
 
     let (Ok(tool), schemas) = (JsonObject::from_text(text, ""), Schemas::default()) else { return };
-    let verdict = schemas.learn("tool", &Members::of(tool.as_str()));
+    let verdict = schemas.learn("tool", &Members::of(tool.as_str()), false);
     let Some(mirrors) = schemas.get("tool").and_then(|known| known.mirrors) else { return };
     assert_eq!(verdict, Ok(()));
     for (name, value) in &mirrored_headers(&mirrors, tool.get("arguments").unwrap_or("{}"), &HeaderMap::new()) {

@@ -50,3 +50,39 @@ fn fitted(names: &[&str], longest: usize, filler: char, is_fit: impl Fn(&str) ->
 fn hash(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::btree_set;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const NAME: &str = "[a_. é-]{0,4}|x{28,70}[_.]?";
+
+    #[test]
+    fn names_are_the_same_in_every_release() {
+        assert_eq!(prefixes(&["notes", "a b"]), ["notes", "a-b-10a3f9f2"]);
+        assert_eq!(prefixed("s", &["read", "a b"]), ["s__read", "s__a_b_10a3f9f2"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn names_fit_never_collide_and_ignore_order(servers in btree_set(NAME, 1..6), tools in btree_set(NAME, 1..12)) {
+            let [servers, tools] = [&servers, &tools].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
+            let reversed: Vec<_> = tools.iter().copied().rev().collect();
+            let mut seen = HashSet::default();
+            for prefix in prefixes(&servers) {
+                let names = prefixed(&prefix, &tools);
+                prop_assert!(prefixed(&prefix, &reversed).iter().rev().eq(&names));
+                for name in names {
+                    prop_assert!(name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)));
+                    prop_assert_eq!(prefix_of(&name), Some(&*prefix));
+                    prop_assert!(seen.insert(name));
+                }
+            }
+        }
+    }
+}

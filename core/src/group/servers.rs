@@ -16,6 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, JsonObject, Members};
 use crate::ops::{Engine, List, Op, Request, guarded};
 use crate::runtime::{Closable, Job, Mutex, Relay, Shared, Stop, Stopper, Topic, after, complete, shared};
+use crate::secrets::names_a_secret;
 use crate::wire::code;
 
 pub(crate) struct Servers {
@@ -42,6 +43,12 @@ impl GroupOwner {
             let advice = "Put it in that server's entry, or name its issuer";
             return Err(Error::config(format!(
                 "a token or a client_id belongs to one server, and a group would offer it to all. {advice}"
+            )));
+        }
+        if let Some((name, _)) = defaults.headers.iter().find(|(name, _)| names_a_secret(name)) {
+            return Err(Error::config(format!(
+                "the header {} holds a secret, and a group would send it to every server. Put it in one server's entry",
+                crate::printable(name)
             )));
         }
         if defaults.legacy_session_id.is_some() {

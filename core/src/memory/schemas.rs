@@ -22,6 +22,9 @@ pub(crate) struct Schemas {
 #[derive(Clone, Default)]
 pub(crate) struct Known {
     pub mirrors: Option<Arc<[Mirror]>>,
+    /// Its `outputSchema`, if results are validated.
+    #[cfg_attr(not(feature = "validation"), expect(dead_code))]
+    pub output: Option<Arc<str>>,
 }
 
 impl Schemas {
@@ -30,12 +33,14 @@ impl Schemas {
     }
 
     /// Takes note of a listed tool, or says why its annotations are invalid.
-    pub fn learn(&self, name: &str, tool: &Members) -> Result<(), &'static str> {
+    pub fn learn(&self, name: &str, tool: &Members, keeps_output: bool) -> Result<(), &'static str> {
         let annotated =
             tool.get("inputSchema").filter(|schema| memmem::find(schema.as_bytes(), ANNOTATION.as_bytes()).is_some());
         let mirrors = annotated.map(mirrors_in).transpose();
         let verdict = mirrors.as_ref().map(drop).map_err(|reason| *reason);
-        self.insert(name, Known { mirrors: mirrors.ok().flatten().filter(|all| !all.is_empty()).map(Into::into) });
+        let mirrors = mirrors.ok().flatten().filter(|all| !all.is_empty()).map(Into::into);
+        let output = keeps_output.then(|| tool.get("outputSchema")).flatten().map(Into::into);
+        self.insert(name, Known { mirrors, output });
         verdict
     }
 

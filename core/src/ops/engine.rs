@@ -32,6 +32,7 @@ pub(crate) struct Owner {
 
 impl Owner {
     pub fn new(target: Target, options: Options) -> Result<Self> {
+        options.check()?;
         let shared = shared();
         let (memory, chores) = (Memory::new(options.cache_bytes), Chores::new(shared));
         let mut secrets = Secrets::default();
@@ -94,10 +95,13 @@ impl Engine {
         job.check()?;
         self.check_not_excluded(&request)?;
         let (caller, params) = (request.caller(job), &request.params);
-        match &request.op {
+        let outcome = match &request.op {
+            #[cfg(feature = "validation")]
+            Op::CallTool if self.peer.options.validate_output => Box::pin(self.call_validated(caller, &request)).await,
             Op::CallTool => self.with_rounds(caller, method::CALL_TOOL, &request).await.map(|(result, _)| result),
             _ => Box::pin(self.run_other(caller, &request, params)).await,
-        }
+        };
+        outcome.map_err(|error| blame_stop(job, error))
     }
 
     /// A raw request is no way round `allowed_tools` and `denied_tools`.
@@ -215,6 +219,15 @@ impl Engine {
         let keepable = outcome.as_ref().ok().filter(|(_, may_keep)| *may_keep).map(|(result, _)| result);
         cache.put(key, keepable, asked_at, epoch);
         outcome.map(|(result, _)| result)
+    }
+}
+
+/// Closing or cancelling breaks the transport, and the call may notice that first.
+fn blame_stop(job: &Job, error: Error) -> Error {
+    match job.control.stopped().filter(|_| error.fault().is_some()) {
+        Some(stop) if error.outcome_unknown() => Error::from(stop).with_unknown_outcome(),
+        Some(stop) => stop.into(),
+        None => error,
     }
 }
 

@@ -66,13 +66,14 @@ impl Engine {
         if list == List::TOOLS && self.peer.options.excludes_tool(name) {
             return false;
         }
-        if list != List::TOOLS || !self.connection.transport.is_http() {
+        let (is_http, validates) = (self.connection.transport.is_http(), self.peer.options.validate_output);
+        if list != List::TOOLS || !(is_http || validates) {
             return true;
         }
-        let verdict = self.peer.memory.schemas.learn(name, item);
+        let verdict = self.peer.memory.schemas.learn(name, item, validates);
         let warn = |reason: &&str| {
             log::warn!("{label}: leaving out the tool {}, for an invalid x-mcp-header: {reason}", secrets.quote(name))
         };
-        verdict.inspect_err(warn).is_ok()
+        !is_http || verdict.inspect_err(warn).is_ok()
     }
 }

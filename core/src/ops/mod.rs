@@ -7,6 +7,8 @@ mod listen;
 mod lists;
 mod normalize;
 mod operation;
+#[cfg(feature = "validation")]
+mod output;
 mod pages;
 mod request;
 mod rounds;

@@ -24,7 +24,8 @@ const REFUSED_METHODS: [&str; 10] = [
     "tasks/result",
 ];
 /// A gateway may pass on the `_meta` that it received. These keys describe that hop, not ours.
-const RESERVED_META: [&str; 4] = [meta::VERSION, meta::CLIENT_INFO, meta::CAPABILITIES, meta::LOG_LEVEL];
+const RESERVED_META: [&str; 5] =
+    [meta::VERSION, meta::CLIENT_INFO, meta::CAPABILITIES, meta::LOG_LEVEL, meta::PROGRESS_TOKEN];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Op {
@@ -136,9 +137,6 @@ impl Request {
         }
         self.params.remove("_meta");
         RESERVED_META.iter().for_each(|key| options.meta.remove(key));
-        if options.progress {
-            options.meta.remove(meta::PROGRESS_TOKEN);
-        }
         self.is_personal = options.meta.len() > 0 || !options.headers.is_empty();
 
         for key in ["traceparent", "tracestate", "baggage"] {

@@ -6,7 +6,9 @@ mod data;
 mod detection_http;
 mod detection_stdio;
 mod era_cache;
+mod facade;
 mod freshness;
+mod groups;
 mod legacy_edge;
 mod listen;
 mod lists;
@@ -19,3 +21,5 @@ mod rounds;
 mod sessions;
 mod support;
 mod transport;
+#[cfg(feature = "validation")]
+mod validation;
