@@ -37,7 +37,7 @@ static HANDLE process_of(const mcpdual_client *client) {
     mcpdual_result *seen = mcpdual_call_tool(client, "inspect", NULL, NULL, &error);
     CHECK(seen);
     DWORD pid = strtoul(mcpdual_result_get(seen, "/structuredContent/pid", NULL), NULL, 10);
-    HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, pid);
+    HANDLE process = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid);
     CHECK(process);
     return process;
 }
@@ -93,10 +93,11 @@ static void finds_a_batch_file_and_kills_what_it_started(void) {
     CreateDirectoryA("shims", NULL);
     write_file("shims\\npx", "#!/bin/sh\n");
     write_file("shims\\npx.cmd", "@echo off\n" FIXTURE " %*\n");
-    mcpdual_client *client = start(WORDS("npx", "modern"), JSON({"env" : {"Path" : "shims"}}));
+    mcpdual_client *client = start(WORDS("npx", "modern", "--record", "a & b.txt"), JSON({"env" : {"Path" : "shims"}}));
     HANDLE grandchild = process_of(client);
     CHECK(echoes(client, "hi") && mcpdual_close(client, &error));
     CHECK(WaitForSingleObject(grandchild, PATIENCE_MS) == WAIT_OBJECT_0);
+    CHECK(remove("a & b.txt") == 0);
 
     write_file("shims\\npx.cmd", "@echo off\n" FIXTURE " modern --script "
                                  "\"[{\\\"on\\\":\\\"end\\\",\\\"do\\\":[\\\"block\\\"]}]\"\n");
@@ -127,23 +128,48 @@ static void signals_its_event(const mcpdual_client *client) {
     mcpdual_queue_free(queue);
 }
 
-/* The server ends with this program, which holds its input open. */
-static mcpdual_client *over_http(void) {
+/* Starts a program whose input stays open until this one ends, and reads its first line. */
+static HANDLE launch(char *command, char line[static 128]) {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     STARTUPINFOA startup = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
     HANDLE input, output;
     CHECK(CreatePipe(&startup.hStdInput, &input, &inherited, 0) && SetHandleInformation(input, HANDLE_FLAG_INHERIT, 0));
     CHECK(CreatePipe(&output, &startup.hStdOutput, &inherited, 0));
-    char command[] = FIXTURE " legacy --http", url[128] = {0};
-    PROCESS_INFORMATION server;
-    CHECK(CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &server));
+    PROCESS_INFORMATION started;
+    CHECK(CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started));
     CloseHandle(startup.hStdOutput);
-    for (DWORD length = 0, count; !strchr(url, '\n'); length += count)
-        CHECK(length < sizeof url - 1 && ReadFile(output, url + length, sizeof url - 1 - length, &count, NULL));
-    return mcpdual_client_from_url(strtok(url, "\r\n"), NULL, &error);
+    memset(line, 0, 128);
+    for (DWORD length = 0, count; !strchr(line, '\n'); length += count)
+        CHECK(length < 127 && ReadFile(output, line + length, 127 - length, &count, NULL));
+    strtok(line, "\r\n");
+    return started.hProcess;
 }
 
-int main(void) {
+static void works_over_http(void) {
+    char command[] = FIXTURE " legacy --http", url[128];
+    launch(command, url);
+    mcpdual_client *client = mcpdual_client_from_url(url, NULL, &error);
+    CHECK(echoes(client, "hi"));
+    signals_its_event(client);
+}
+
+static int host_a_stubborn_server(void) {
+    const char *script = JSON([ {"on" : "end", "do" : ["block"]} ]);
+    printf("%lu\n", GetProcessId(process_of(start(WORDS(FIXTURE, "modern", "--script", script), NULL))));
+    fflush(stdout);
+    return getchar();
+}
+
+static void ends_the_servers_of_a_host_that_is_killed(const char *self) {
+    char command[MAX_PATH + 16], pid[128];
+    snprintf(command, sizeof command, "\"%s\" host", self);
+    HANDLE host = launch(command, pid), server = OpenProcess(SYNCHRONIZE, FALSE, strtoul(pid, NULL, 10));
+    CHECK(server && TerminateProcess(host, 1) && WaitForSingleObject(server, PATIENCE_MS) == WAIT_OBJECT_0);
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1)
+        return host_a_stubborn_server();
     carries_large_messages("modern");
     carries_large_messages("legacy");
     reports_a_crash_and_starts_again();
@@ -151,9 +177,8 @@ int main(void) {
     counts_silence_from_the_read();
     finds_a_batch_file_and_kills_what_it_started();
     signals_its_event(start(WORDS(FIXTURE, "modern"), NULL));
-    mcpdual_client *remote = over_http();
-    CHECK(echoes(remote, "hi"));
-    signals_its_event(remote);
+    works_over_http();
+    ends_the_servers_of_a_host_that_is_killed(argv[0]);
     lets_a_server_save();
     puts("passed");
 }

@@ -78,7 +78,7 @@ static void pages_and_caches(void) {
 #define TRACE "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
 static void passes_options(void) {
-    mcpdual_client *client = over_http("modern", JSON({"headers" : {"X-All" : "a"}, "validateOutput" : true}));
+    mcpdual_client *client = over_http("modern", JSON({"headers" : {"X-All" : "a"}}));
     const char *options = "{\"headers\": {\"X-One\": \"b\"}, \"meta\": {\"example.com/~\": 1},"
                           " \"traceContext\": {\"traceparent\": \"" TRACE "\"}}";
     const mcpdual_result *seen = OK(mcpdual_call_tool(client, "inspect", NULL, options, &error));
@@ -86,8 +86,14 @@ static void passes_options(void) {
     CHECK_TEXT(get(seen, "/structuredContent/headers/x-one"), "b");
     CHECK_TEXT(get(seen, "/structuredContent/meta/example.com~1~0"), "1");
     CHECK_TEXT(get(seen, "/structuredContent/meta/traceparent"), TRACE);
-    FAILS(mcpdual_call_tool(client, "wrong_output", NULL, NULL, &error), "protocol", "outputSchema");
     FAILS(mcpdual_call_tool(client, "hang", NULL, JSON({"timeout" : 50}), &error), "timeout", "");
+    mcpdual_client_free(client);
+}
+
+static void validates_output(void) {
+    mcpdual_client *client = over_http("modern", JSON({"validateOutput" : true}));
+    OK(mcpdual_call_tool(client, "add", JSON({"a" : 1, "b" : 2}), NULL, &error));
+    FAILS(mcpdual_call_tool(client, "wrong_output", NULL, NULL, &error), "protocol", "outputSchema");
     mcpdual_client_free(client);
 }
 
@@ -182,5 +188,6 @@ int main(void) {
     on_each_transport(listens);
     on_each_transport(takes_a_round_by_hand);
     passes_options();
+    validates_output();
     return finish();
 }
