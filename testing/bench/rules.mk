@@ -6,6 +6,7 @@ BENCH_CARGO := --locked --quiet $(BENCH_MANIFEST) --target-dir $(BENCH)
 BENCH_JAVAC := javac --release 17 -Xlint:all -Werror testing/bench/java/Driver.java testing/bench/java/Job.java
 BENCH_MYPY = $(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(BENCH)/mypy
 
+.PHONY: bench-ours bench-ours-rust bench-ours-c bench-ours-python bench-ours-node bench-ours-java
 .PHONY: bench-setup bench-rust bench-node test-bench lint-bench lint-bench-quick
 test: test-bench
 lint: lint-bench-quick
@@ -13,9 +14,33 @@ lint: lint-bench-quick
 bench: bench-setup
 	PYTHONPATH=testing/bench $(PYTHON) -m harness --build $(BENCH) $(BENCH_ARGS)
 
-bench-setup: bench-rust bench-node $(BENCH)/python-sdk/.ready $(BENCH)/java-sdk/.compiled
+bench-setup: bench-ours bench-rust bench-node $(BENCH)/python-sdk/.ready $(BENCH)/java-sdk/.compiled
 
-# Cargo merges the features of the packages in one command, so mcpdual's contenders need a command of their own.
+bench-ours: bench-ours-rust bench-ours-c bench-ours-python bench-ours-node bench-ours-java
+
+bench-ours-rust:
+	cargo build --release --locked --quiet -p bench-mcpdual
+	install -D $(TARGET)/release/bench-mcpdual $(BENCH)/release/bench-mcpdual
+
+bench-ours-c:
+	$(MAKE) --no-print-directory install-c PREFIX=$(BENCH)/c DESTDIR=
+	MCPDUAL_LIB=$(BENCH)/c/lib cargo build --release $(BENCH_CARGO) -p bench-c
+
+bench-ours-python: dist-python
+	$(PYTHON) -m venv --clear --without-pip $(BENCH)/python-mcpdual
+	$(PYTOOLS)/uv pip install --quiet --no-cache --compile-bytecode --python $(BENCH)/python-mcpdual/bin/python \
+		--constraint testing/bench/python/requirements.txt uvloop dist/mcpdual-*.whl
+
+bench-ours-node: dist-node
+	rm -rf $(BENCH)/node-mcpdual
+	install -D -t $(BENCH)/node-mcpdual testing/bench/node/driver.mjs testing/bench/node/ours.mjs
+	npm install --prefix $(BENCH)/node-mcpdual --offline --no-audit --no-fund --loglevel=error ./dist/mcpdual-*.tgz
+
+bench-ours-java: dist-java
+	rm -rf $(BENCH)/java-mcpdual
+	install -D -t $(BENCH)/java-mcpdual/jars dist/java/*.jar
+	$(BENCH_JAVAC) -cp 'dist/java/*' -d $(BENCH)/java-mcpdual/classes testing/bench/java/Ours.java
+
 bench-rust:
 	cargo build --release $(BENCH_CARGO) -p bench-server -p bench-floor -p bench-rmcp
 

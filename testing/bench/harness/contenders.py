@@ -50,7 +50,21 @@ class Contender:
         return next((self.cannot[key] for key in keys if key in self.cannot), None)
 
 
+NATIVE = "{build}/release/bench-mcpdual"
+C_ABI = "{build}/release/bench-c"
+PYTHON = "{build}/python-mcpdual/bin/python"
+JAVA = ("java", "-cp", "{build}/java-mcpdual/classes:{build}/java-mcpdual/jars/*", "Ours")
+
 CONTENDERS = (
+    Contender("rust", "Rust", "rust", "mcpdual", (NATIVE, "blocking"), asynchronous=False),
+    Contender("rust-async", "Rust async", "rust", "mcpdual", (NATIVE, "async")),
+    Contender("c", "C, raw JSON", "c", "mcpdual", (C_ABI, "blocking"), asynchronous=False),
+    Contender("c-queue", "C queue, raw JSON", "c", "mcpdual", (C_ABI, "queue"), cannot={"listen": ""}),
+    Contender("python", "Python", "python", "mcpdual", (PYTHON, "{source}/python/ours.py"), asynchronous=False),
+    Contender("python-async", "Python async", "python", "mcpdual", (PYTHON, "{source}/python/ours_async.py")),
+    Contender("node", "Node", "node", "mcpdual", ("node", "{build}/node-mcpdual/ours.mjs"), warm_up=3),
+    Contender("java", "Java", "java", "mcpdual", (*JAVA, "blocking"), asynchronous=False, warm_up=1),
+    Contender("java-async", "Java async", "java", "mcpdual", (*JAVA, "async"), warm_up=1, cannot={"listen": ""}),
     Contender(
         "floor",
         "floor",

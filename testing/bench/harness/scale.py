@@ -1,14 +1,16 @@
 """Limits that hold whatever the peers do: many calls, many clients and large messages."""
 
+import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 
 from .contenders import Contender
-from .payloads import Payload, text
-from .process import ContenderError, Process
+from .payloads import Payload, text, tools
+from .process import ONE_CORE, ContenderError, Process, pin
 from .server import Server, serve
 from .workloads import MIB
 
@@ -16,6 +18,9 @@ CALLS = 1000
 CLIENTS = 200
 IDLE_SECONDS = 0.5
 LARGE_MIB = 64
+GROUP_SIZE = 50
+TOOLS_EACH = 10
+TOKEN = "0123456789abcdef" * 4
 
 
 @dataclass(frozen=True)
@@ -70,18 +75,64 @@ def _large_text(process: Process, servers: Sequence[Server]) -> Iterator[Finding
     yield Finding("64 MiB of text: CPU per MiB over that of 1 MiB", cpu_per_mib / process.run(0.1).cpu, 4)
 
 
+def _with_file(server: Server, field: str, content: object) -> Server:
+    path = Path(str(server.fields["text_file"])).with_name(f"{field}.json")
+    path.write_text(json.dumps(content), "utf-8")
+    return replace(server, fields={**server.fields, field: path})
+
+
+def _slow_group(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    quick, slow = servers
+    url = slow.fields.get("url")
+    command = {"command": str(slow.fields.get("program")), "args": [str(slow.fields.get("argument"))]}
+    entries = {f"s{n:02}": {"url": f"{url}/{n}"} if url else command for n in range(GROUP_SIZE)}
+    # The check of the result passes only if every server's tools are in the catalogue.
+    weight = GROUP_SIZE * (int(slow.payload.expected) + TOOLS_EACH * len("s00__"))
+    group = _with_file(replace(slow, payload=replace(slow.payload, expected=weight)), "config", {"mcpServers": entries})
+    process.open(quick)
+    started = time.perf_counter()
+    process.open(group)
+    yield Finding("50 servers that answer in 200 ms: seconds to list all", time.perf_counter() - started, 1)
+
+
+def _valid_token(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    (server,) = servers
+    url = server.fields["url"]
+    login = {"id": "1", "issuer": url, "resource": url, "tokenEndpoint": url, "reach": "loopback"}
+    login |= {"client": {"id": "bench"}, "accessToken": TOKEN, "renewAt": int(time.time()) + 3600}
+    logged_in = _with_file(server, "logins", {"version": 1, "logins": {url: login}})
+    with_header = replace(server, fields={**server.fields, "token": TOKEN})
+    pin(process.pid, ONE_CORE)
+    pin(server.pid or process.pid, ONE_CORE)
+
+    def cost(variant: Server) -> float:
+        process.open(variant)
+        cpu = process.run(0.05).cpu
+        process.close()
+        return cpu
+
+    ratio = median(cost(logged_in) / cost(with_header) for _ in range(31))
+    yield Finding("a stored login: CPU over that of a fixed header", ratio, 1.05)
+
+
 @dataclass(frozen=True)
 class Check:
     name: str
     transports: tuple[str, ...]
     payloads: Callable[[], list[Payload]]
     findings: Callable[[Process, Sequence[Server]], Iterator[Finding]]
+    # The one contender that runs it, if it is about the core alone.
+    only: str | None = None
 
 
 CHECKS = (
     Check("many-calls", ("json",), lambda: [Payload(delay_ms=200)], _many_calls),
     Check("idle", ("stdio", "json"), lambda: [Payload()], _idle_clients),
     Check("large", ("stdio", "json", "sse"), lambda: [Payload(), text(LARGE_MIB * MIB), text(MIB)], _large_text),
+    Check(
+        "group", ("stdio", "json"), lambda: [Payload(), replace(tools(TOOLS_EACH, TOOLS_EACH), delay_ms=200)], _slow_group
+    ),
+    Check("token", ("json",), lambda: [Payload()], _valid_token, only="rust"),
 )
 
 

@@ -13,6 +13,7 @@ final class Job {
     final String url;
     final List<String> command;
     final String caFile;
+    final String config;
     final String operation;
     final Map<String, Object> arguments;
     final List<String> uris;
@@ -28,6 +29,7 @@ final class Job {
         }
         url = fields.get("url");
         command = url == null ? List.of(fields.get("program"), fields.get("argument")) : List.of();
+        config = fields.get("config");
         caFile = fields.get("ca_file");
         operation = fields.get("operation");
         arguments = Map.of("text", Files.readString(Path.of(fields.get("text_file"))));

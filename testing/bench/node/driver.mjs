@@ -14,6 +14,8 @@ export class Job {
     this.server = fields.url ? { url: fields.url } : { command: fields.program, args: [fields.argument] };
     /** @type {string | undefined} */
     this.caFile = fields.ca_file;
+    /** @type {string | undefined} */
+    this.config = fields.config;
     this.modern = fields.era === "modern";
     this.operation = String(fields.operation);
     this.reconnect = "reconnect" in fields;

@@ -22,6 +22,7 @@ class Job:
         fields = dict(word.split("=", 1) for word in words)
         self.url = fields.get("url")
         self.command = [] if self.url else [fields["program"], fields["argument"]]
+        self.config = fields.get("config")
         self.ca_file = fields.get("ca_file")
         self.modern = fields["era"] == "modern"
         self.operation = fields["operation"]

@@ -33,6 +33,12 @@ pub enum Operation {
 
 pub struct Job {
     pub server: Server,
+    /// A config file, whose group stands in for the server.
+    pub config: Option<String>,
+    /// To send in a fixed header.
+    pub token: Option<String>,
+    /// A file of logins that has a valid token for the server.
+    pub logins: Option<String>,
     /// For peers, which are spared detection.
     pub modern: bool,
     pub operation: Operation,
@@ -67,6 +73,9 @@ impl Job {
         let text = fs::read_to_string(field("text_file")?)?;
         Ok(Self {
             server,
+            config: optional("config"),
+            token: optional("token"),
+            logins: optional("logins"),
             modern: field("era")? == "modern",
             operation,
             arguments: Map::from_iter([("text".to_owned(), text.into())]),

@@ -107,7 +107,8 @@ impl Script {
         let Request { id, method, params } = serde_json::from_slice(request)?;
         let Some(id) = id else { return Ok(Delivery::default()) };
         let (reply, params) = (Reply { id, framing, output }, params.unwrap_or_default());
-        match &*method {
+        let delay = (self.delay_ms > 0).then(|| Duration::from_millis(self.delay_ms));
+        let delivery = match &*method {
             "tools/call" => self.call(&params, reply),
             "tools/list" => match self.pages.get(params.cursor.map_or(Ok(0), |cursor| cursor.parse())?) {
                 Some(page) => reply.finish("result", page),
@@ -116,7 +117,8 @@ impl Script {
             "subscriptions/listen" => listen(&params.notifications, reply),
             method if method == self.opening_method => reply.finish("result", &self.opening_result),
             _ => reply.refuse(-32601, "Method not found"),
-        }
+        };
+        Ok(Delivery { delay, ..delivery? })
     }
 
     fn call(&self, params: &Params, mut reply: Reply) -> Result<Delivery> {
@@ -130,8 +132,7 @@ impl Script {
                 format_args!(r#"{{"progressToken":{token},"progress":{step},"total":{total},"message":"Indexing"}}"#),
             )?;
         }
-        let delay = (self.delay_ms > 0).then(|| Duration::from_millis(self.delay_ms));
-        Ok(Delivery { delay, ..reply.finish("result", &self.call_result)? })
+        reply.finish("result", &self.call_result)
     }
 }
 
