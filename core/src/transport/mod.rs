@@ -1,5 +1,6 @@
 //! Carries one message to a server and brings back what it says. Knows nothing of eras or operations.
 
+mod density;
 pub(crate) mod http;
 mod reply;
 pub(crate) mod stdio;
@@ -32,8 +33,10 @@ pub(crate) struct Peer {
 impl Peer {
     fn too_large(&self) -> Error {
         let (label, limit) = (&self.label, self.options.max_message_bytes);
-        let text =
-            format!("{label} sent a message of more than {limit} bytes. If you expect that, raise max_message_bytes");
+        let text = format!(
+            "{label} sent a message of more than {limit} bytes, or of too many parts for that limit. If you expect \
+             that, raise max_message_bytes"
+        );
         Error::new(ErrorKind::Limit, text)
     }
 

@@ -7,6 +7,7 @@ use std::num::NonZeroUsize;
 use sse_core::{SseDecoder, SseEvent};
 
 use crate::json;
+use crate::transport::density::is_too_dense;
 use crate::wire::{self, Message};
 
 const FIRST_READ_BYTES: usize = 2048;
@@ -81,7 +82,7 @@ impl<R: Read> Body<R> {
                 let allowed = self.limit.saturating_add(1).saturating_sub(start);
                 self.reader.by_ref().take(allowed as u64).read_to_end(&mut bytes).map_err(Failure::Io)?;
             }
-            if bytes.len() > self.limit {
+            if bytes.len() > self.limit || is_too_dense(&bytes, self.limit) {
                 return Err(Failure::TooLarge);
             }
         }
@@ -98,6 +99,9 @@ impl<R: Read> Body<R> {
         while let Some(event) = decoder.next(&mut input) {
             match event {
                 Ok(SseEvent::Message(event)) if event.event == "endpoint" => return Err(Failure::OldTransport),
+                Ok(SseEvent::Message(event)) if is_too_dense(event.data.as_bytes(), self.limit) => {
+                    return Err(Failure::TooLarge);
+                }
                 Ok(SseEvent::Message(event)) => wire::decode(event.data, |message| match message {
                     Message::Foreign(_) => {}
                     Message::Mangled { .. } if self.ended => {}

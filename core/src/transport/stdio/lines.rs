@@ -1,5 +1,6 @@
 //! Splits a server's output into lines, within a size limit. No I/O.
 
+use crate::transport::density::is_too_dense;
 use crate::{json, wire};
 
 const SMALL_READ_BYTES: usize = 4 * 1024;
@@ -60,7 +61,7 @@ impl Lines {
         while let Some(offset) = memchr::memchr(b'\n', &self.buffer[self.scanned..]) {
             let end = self.scanned + offset;
             let line = &self.buffer[start..end];
-            if self.skipped > 0 || line.len() > self.limit {
+            if self.skipped > 0 || line.len() > self.limit || is_too_dense(line, self.limit) {
                 let head = if std::mem::take(&mut self.skipped) == 0 { head_of(line) } else { &[] };
                 each(Line::TooLong { id: wire::id_in_fragment(head, tail_of(line)), ended: true });
             } else if start == 0 && end >= LARGE_READ_BYTES && end > self.buffer.len() / 2 {

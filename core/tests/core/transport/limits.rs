@@ -53,6 +53,17 @@ fn a_message_over_the_limit_fails_only_its_own_call() {
 }
 
 #[test]
+fn a_message_of_too_many_parts_meets_the_limit_though_its_size_does_not() {
+    let parts = "{},".repeat(400_000);
+    each_transport(|target| {
+        let client = connect(target, pinned().max_message_bytes(2 << 20));
+        let dense = client.call_tool("raw", json!({"json": format!(r#"{{"content":[{parts}{{}}]}}"#)}));
+        assert_error(&dense.wait().unwrap_err(), ErrorKind::Limit, "too many parts");
+        assert!(echo(&client, &parts).unwrap() == parts);
+    });
+}
+
+#[test]
 fn an_endless_body_or_event_meets_the_limit() {
     for (media_type, start, piece) in [
         ("application/json", START_OF_ANSWER, "x"),

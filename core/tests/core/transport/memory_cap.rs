@@ -8,9 +8,10 @@ use super::*;
 const CAP_BYTES: u64 = 1 << 30;
 
 /// `None` is a case that does no harm.
-const CASES: [(&str, Option<ErrorKind>); 9] = [
+const CASES: [(&str, Option<ErrorKind>); 10] = [
     ("endless", Some(ErrorKind::Limit)),
     ("bomb", Some(ErrorKind::Limit)),
+    ("dense", Some(ErrorKind::Limit)),
     ("list", Some(ErrorKind::Limit)),
     ("nesting", None),
     ("stderr", None),
@@ -53,6 +54,10 @@ fn meet_every_case(limits: Options, flood: Duration) {
             assert_eq!(meet(case, target, options), expected, "{case} on {shown}");
         }
     }
+    print_peak();
+}
+
+fn print_peak() {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     println!("{}", status.lines().find(|line| line.starts_with("VmHWM")).unwrap());
 }
@@ -66,4 +71,31 @@ fn no_hostile_server_passes_the_cap() {
 #[ignore = "run by make soak-rust"]
 fn soak_no_hostile_server_passes_the_cap() {
     in_own_process(&[], || meet_every_case(pinned(), Duration::from_secs(5)));
+}
+
+/// The messages that cost the most memory of all that the default limits let through.
+#[test]
+#[ignore = "run by make soak-rust"]
+fn soak_no_message_within_the_limits_passes_the_cap() {
+    in_own_process(&[], || {
+        cap_memory();
+        for (start, part, count, end) in [
+            (r#"{"jsonrpc":"2.0","id":1,"result":{"text":""#, "xxxxxxxx", (16 << 20) - 10, r#""}}"#),
+            (r#"{"jsonrpc":"2.0","id":1,"result":{"#, r#""":1,"#, 4_500_000, r#""":1}}"#),
+            (r#"{"jsonrpc":"2.0","id":1,"result":{"prompts":["#, "{},", 1_850_000, "{}]}}"),
+            (r#"{"jsonrpc":"2.0","id":1,"result":{"prompts":["#, "1,", 16_700_000, "1]}}"),
+            ("[", "1,", 2_000_000, r#"{"jsonrpc":"2.0","id":1,"result":{}}]"#),
+        ] {
+            let server = HttpServer::scripted(Kind::Modern, move |x| {
+                x.open_stream(200, "application/json");
+                x.write(start);
+                let thousand = part.repeat(1000);
+                (0..count / 1000).for_each(|_| x.write(&thousand));
+                x.write(end);
+                x.end();
+            });
+            connect(server.url(), pinned()).list_prompts().wait().unwrap();
+        }
+        print_peak();
+    });
 }
