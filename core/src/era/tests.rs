@@ -14,7 +14,7 @@ use super::verdicts::Known;
 use super::{Refusal, Verdicts};
 use crate::error::{Error, ErrorKind, Fault};
 use crate::json::Json;
-use crate::json::arbitrary::{indexed, seeded};
+use crate::json::arbitrary::indexed;
 use crate::transport::{Answer, Foreign, Head, Reply};
 use crate::version::Era;
 use crate::wire::RpcError;
@@ -205,7 +205,7 @@ fn the_oldest_verdicts_make_room() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn detection_ends_whatever_the_server_does_and_is_modern_only_on_a_result(

@@ -1,16 +1,11 @@
-//! Seeded inputs for property tests.
+//! JSON values for property tests.
 
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 use super::JsonObject;
-
-pub(crate) fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 /// Texts that a hand-made scanner could take for structure, and names that the protocol gives a meaning.
 pub(crate) fn text() -> impl Strategy<Value = String> + Clone {

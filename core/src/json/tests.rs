@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::Value;
 
-use super::arbitrary::{indexed, object, parsed, seeded, text, value};
+use super::arbitrary::{indexed, object, parsed, text, value};
 use super::*;
 
 #[test]
@@ -35,7 +35,7 @@ fn a_number_out_of_range_hides_no_other_element() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn an_object_agrees_with_a_full_parser_through_any_edits(

@@ -10,7 +10,7 @@ use ureq::http::HeaderMap;
 
 use super::mirror::mirrors_in;
 use super::{Fresh, Key, mirrored_headers};
-use crate::json::arbitrary::{indexed, seeded, text};
+use crate::json::arbitrary::{indexed, text};
 use crate::wire::method::READ_RESOURCE;
 
 fn with_property(property: Value) -> Value {
@@ -94,7 +94,7 @@ fn an_answer_that_crossed_a_notification_is_not_kept_and_none_lasts_beyond_a_day
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn any_text_can_be_read_back_from_its_header(text in text()) {

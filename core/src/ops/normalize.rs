@@ -104,7 +104,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::json::arbitrary::{indexed, object, parsed, seeded};
+    use crate::json::arbitrary::{indexed, object, parsed};
 
     #[test]
     fn null_is_dropped_from_the_protocols_fields_alone() {
@@ -132,7 +132,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn any_result_is_normalized_once_and_for_all_and_keeps_the_tools_data(mut result in object(), data in object()) {

@@ -136,7 +136,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::json::arbitrary::{indexed, parsed, seeded};
+    use crate::json::arbitrary::{indexed, parsed};
 
     fn joined(all: impl IntoIterator<Item = Value>) -> Value {
         let mut pages = Pages::new(List::PROMPTS, false);
@@ -155,7 +155,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn pages_join_in_order_without_repeats_or_odd_items(pages in vec(vec(0..12_u8, 0..5), 1..5)) {

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::json::arbitrary::{indexed, object, parsed, seeded};
+use crate::json::arbitrary::{indexed, object, parsed};
 
 fn decoded(text: &str) -> Vec<Message> {
     let mut all = Vec::new();
@@ -79,7 +79,7 @@ fn an_extension_is_named_by_a_prefix_and_a_name() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn a_result_comes_out_as_it_went_in(result in object(), id in 1..u64::from(u32::MAX), is_first in any::<bool>()) {

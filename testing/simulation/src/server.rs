@@ -113,9 +113,9 @@ impl Script {
                 x.reply(200, response);
             }
             Fault::Untidy => answer_untidily(x, &response, rng),
-            Fault::OwnError(status) => x.reply(status, own_error(x, call, rng)),
+            Fault::OwnError(status) => x.reply(status, own_error(x, call, status, rng)),
             Fault::Masked => mask(x, rng),
-            Fault::Cut if rng.u8(..4) == 0 => cut(x, pick(rng, &[400, 404]), &own_error(x, call, rng), rng),
+            Fault::Cut if rng.u8(..4) == 0 => cut(x, 404, &own_error(x, call, 404, rng), rng),
             Fault::Cut => cut(x, 200, &response, rng),
             Fault::NotYet if x.is_modern() && !is_resumed => {
                 x.result(json!({"resultType": "input_required", "requestState": "begun"}));
@@ -154,8 +154,10 @@ fn drop_or_exit(x: &mut Exchange) {
     if x.is_http() { x.drop_connection() } else { std::process::exit(1) }
 }
 
-fn own_error(x: &Exchange, call: usize, rng: &mut Rng) -> String {
-    let code = pick(rng, &[-32603, -32602, -32601, -32600, -32000, 7]);
+fn own_error(x: &Exchange, call: usize, status: u16, rng: &mut Rng) -> String {
+    // A gateway's tool passes on the last two. Only HTTP's status tells them from a refusal.
+    let codes = [-32603, -32602, -32601, -32600, -32000, 7, -32020, -32022];
+    let code = pick(rng, if x.is_http() && status == 200 { &codes } else { &codes[..6] });
     json!({"jsonrpc": "2.0", "id": x.id(), "error": {"code": code, "message": format!("{OWN_ERROR}{call}!")}})
         .to_string()
 }
