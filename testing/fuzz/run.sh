@@ -1,0 +1,16 @@
+#!/bin/sh
+# Runs one fuzz target: run.sh PROGRAMS WORK SECONDS TARGET
+set -eu
+here=$(dirname "$0") programs=$1 work=$2 seconds=$3 target=$4
+log=$work/$target.log
+mkdir -p "$work/corpus/$target" "$work/findings"
+
+if ASAN_OPTIONS=detect_odr_violation=0 "$programs/$target" -max_total_time="$seconds" -timeout=20 -max_len=4096 \
+    -dict="$here/words.dict" -artifact_prefix="$work/findings/$target-" \
+    "$work/corpus/$target" "$here/seeds/$target" >"$log" 2>&1; then
+    echo "$target: $(tail -n 1 "$log")"
+else
+    grep -v '^#[0-9]' "$log" | tail -n 60
+    echo "$target: FAILED. See $log"
+    exit 1
+fi
