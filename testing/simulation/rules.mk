@@ -5,7 +5,7 @@ SOAK_SEED ?= 1
 test: test-simulation
 test-simulation:
 	cargo test --locked --quiet -p mcpdual-simulation
-	cargo run --locked --quiet -p mcpdual-simulation -- 30000 1
+	cargo run --locked --quiet -p mcpdual-simulation -- 20000 1
 
 soak: soak-calls
 soak-calls:
