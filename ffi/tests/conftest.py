@@ -18,13 +18,14 @@ class Installation:
         self.env = {**os.environ, "PKG_CONFIG_PATH": str(self.lib / "pkgconfig"), "LD_LIBRARY_PATH": str(self.lib)}
         self.env["MCP_TOKEN"] = "fixture-token"
 
-    def run(self, *command, status=0, **options):
-        done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=600, **options)
+    def run(self, *command, status=0, timeout=600, **options):
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=timeout, **options)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout if status <= 0 else done.stderr
 
     def install(self, *variables):
-        self.run("make", "-C", ROOT, "install-c", f"C_PROFILE={self.profile}", f"PREFIX={self.prefix}", *variables)
+        variables = [f"C_PROFILE={self.profile}", f"PREFIX={self.prefix}", *variables]
+        self.run("make", "-C", ROOT, "install-c", *variables, timeout=None)
 
     def flags(self, *wanted):
         return self.run("pkg-config", *wanted, "mcpdual").split()
