@@ -19,6 +19,10 @@ pub fn run(args: Listen, out: &mut Output) -> Outcome {
         resource_subscriptions: uris,
     };
     let subscription = server.prepare(server.client()?.listen(&filter)).wait()?;
+    let refused = refused(&filter, &subscription.acknowledged);
+    if !refused.is_empty() {
+        terminal::warning(&format!("the server will not report changes to {}", refused.join(", ")));
+    }
     if !out.is_json {
         terminal::say(DIM, "Listening. Ctrl-C stops.", "");
     }
@@ -32,6 +36,16 @@ pub fn run(args: Listen, out: &mut Output) -> Outcome {
         out.flush()?;
     }
     Ok(())
+}
+
+fn refused<'a>(asked: &'a Filter, agreed: &Filter) -> Vec<&'a str> {
+    let lists = [
+        ("its tools", asked.tools_list_changed && !agreed.tools_list_changed),
+        ("its prompts", asked.prompts_list_changed && !agreed.prompts_list_changed),
+        ("its resources", asked.resources_list_changed && !agreed.resources_list_changed),
+    ];
+    let uris = asked.resource_subscriptions.iter().map(|uri| (&**uri, !agreed.resource_subscriptions.contains(uri)));
+    lists.into_iter().chain(uris).filter_map(|(name, is_refused)| is_refused.then_some(name)).collect()
 }
 
 fn describe(event: &Notification) -> String {

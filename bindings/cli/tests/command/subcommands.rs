@@ -117,6 +117,21 @@ fn listen_prints_each_event_as_it_comes() {
 }
 
 #[test]
+fn listen_tells_what_the_server_will_not_report() {
+    let server = HttpServer::scripted(Kind::Modern, |x| match x.method() {
+        "subscriptions/listen" => {
+            let meta = json!({"io.modelcontextprotocol/subscriptionId": x.id()});
+            let params = json!({"_meta": meta, "notifications": {"toolsListChanged": true}});
+            x.send(json!({"jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": params}));
+        }
+        _ => x.standard(),
+    });
+    let finished = run(&server, &["listen", "--count", "0", "--tools", "--prompts", "a://b"]);
+    assert_has(&finished.stderr, &["warning: the server will not report changes to its prompts, a://b\n"]);
+    finished.text();
+}
+
+#[test]
 fn completions_and_help_cover_the_subcommands() {
     let home = Home::new();
     for shell in ["bash", "zsh", "fish", "powershell"] {
