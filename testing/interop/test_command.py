@@ -26,6 +26,12 @@ def test_probe(mcpdual, server):
     assert {"tools", "resources", "prompts"} <= report["capabilities"].keys()
 
 
+@pytest.mark.only_if(condition=lambda server: server.session_required)
+def test_probe_opens_and_deletes_sessions_without_harm(mcpdual):
+    for _ in range(3):
+        assert "unknown" not in [version["evidence"] for version in mcpdual.succeeds("probe")["versions"]]
+
+
 def test_tools(mcpdual, server):
     tools = {tool["name"]: tool for tool in complete(mcpdual.succeeds("tools"))["tools"]}
     for call in server.offer.echo, server.offer.add, server.offer.progress:

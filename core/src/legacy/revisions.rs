@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use super::initialize;
+use super::session::ask_harmlessly;
 use crate::era::{Caller, Connection, Link, Refusal, Support, Versions};
 use crate::error::{ErrorKind, Result};
 use crate::version::LEGACY_VERSIONS;
+
+const LONGEST_SETTLING: Duration = Duration::from_secs(2);
 
 /// Ends `first` before it opens anything, and each later link before the next: one process or session at a time.
 pub(crate) async fn try_each_revision(
@@ -16,6 +19,7 @@ pub(crate) async fn try_each_revision(
     versions: &mut Versions,
 ) -> Result<()> {
     note_answer(first, versions);
+    settle(connection, caller, first).await;
     first.end();
     for &offered in LEGACY_VERSIONS {
         if versions.is_settled(offered) {
@@ -34,7 +38,10 @@ pub(crate) async fn try_each_revision(
         };
         caller.job.check()?;
         match outcome {
-            Ok(link) => note_answer(&link, versions),
+            Ok(link) => {
+                note_answer(&link, versions);
+                settle(connection, caller, &link).await;
+            }
             Err(Refusal { error, listed, .. }) if error.code().is_some() && !listed.is_empty() => {
                 versions.note_listed(&listed);
                 LEGACY_VERSIONS
@@ -53,6 +60,15 @@ pub(crate) async fn try_each_revision(
         }
     }
     Ok(())
+}
+
+/// Some servers go down for all their clients if a session is deleted while they are still taking in
+/// `notifications/initialized`. An answered request shows that they are done with it.
+async fn settle(connection: &Connection, caller: Caller<'_>, link: &Link) {
+    if link.dialect.session.is_some() {
+        let job = caller.job.within(LONGEST_SETTLING, "timeout");
+        let _ = ask_harmlessly(connection, caller.aside(&job), &link.channel, &link.dialect).await;
+    }
 }
 
 fn note_answer(link: &Link, versions: &mut Versions) {

@@ -152,7 +152,7 @@ fn may_refuse_the_session(reply: &Reply) -> bool {
     matches!(reply.status(), Some(400 | 404)) && !names_another_cause
 }
 
-async fn ask_harmlessly(
+pub(super) async fn ask_harmlessly(
     connection: &Connection,
     caller: Caller<'_>,
     channel: &Channel,

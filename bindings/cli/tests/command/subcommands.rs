@@ -43,6 +43,15 @@ fn probe_says_how_each_version_is_known() {
 }
 
 #[test]
+fn probe_has_an_answer_in_each_session_before_it_deletes_it() {
+    let server = HttpServer::start(Kind::Session);
+    run(&server, &["probe"]).text();
+    let (lists, deletions) = (server.wire().sent("tools/list"), server.wire().with_verb("DELETE"));
+    assert_eq!(deletions.len(), 5);
+    assert!(deletions.iter().all(|deletion| lists.iter().any(|list| list.session_id() == deletion.session_id())));
+}
+
+#[test]
 fn lists_show_arguments() {
     let server = HttpServer::start(Kind::Modern);
     assert_has(
