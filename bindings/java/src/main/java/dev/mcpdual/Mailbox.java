@@ -8,6 +8,9 @@ class Mailbox {
   /** Like the core, this drops the oldest progress when it comes faster than it is taken. */
   private static final long MOST_BYTES = 16 << 20;
 
+  /** A timeout or a close must not wait for a slow callback to get through a flood. */
+  private static final long MOST_BYTES_BEFORE_FAILURE = 16 << 10;
+
   private static final int OVERHEAD_BYTES = 64;
 
   final long id = Native.newId();
@@ -18,7 +21,8 @@ class Mailbox {
   /** Adds an event. Returns work that a thread must then do, or null. */
   Runnable post(Event event) {
     synchronized (this) {
-      while (bytes > MOST_BYTES && events.peek().kind() == Event.Kind.PROGRESS) {
+      long most = event.kind() == Event.Kind.FAILURE ? MOST_BYTES_BEFORE_FAILURE : MOST_BYTES;
+      while (bytes > most && events.peek().kind() == Event.Kind.PROGRESS) {
         poll();
       }
       events.add(event);

@@ -15,6 +15,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -108,6 +110,32 @@ class LimitTest {
       var slow = new CallOptions().onProgress(step -> LockSupport.parkNanos(1_000_000));
       assertFails(Kind.TIMEOUT, () -> client.callTool("echo", HI, slow));
       assertFails(Kind.TIMEOUT, client.callToolAsync("echo", HI, slow));
+    }
+  }
+
+  @Test
+  void aFailureOvertakesABacklogOfProgress() throws Exception {
+    try (var server = hostile("sse", "progress");
+        var client = server.client()) {
+      var gate = new CompletableFuture<>();
+      var late = new AtomicInteger();
+      var held =
+          new CallOptions()
+              .onProgress(
+                  step -> {
+                    gate.join();
+                    late.incrementAndGet();
+                  });
+      var stuck = client.callToolAsync("echo", HI, held);
+      var flood = new CountDownLatch(5000);
+      var witness =
+          client.callToolAsync("echo", HI, new CallOptions().onProgress(step -> flood.countDown()));
+      flood.await();
+      client.closeAsync().join();
+      assertFails(Kind.CLOSED, witness);
+      gate.complete(null);
+      assertFails(Kind.CLOSED, stuck);
+      assertTrue(late.get() < 1000, late::toString);
     }
   }
 
