@@ -134,7 +134,14 @@ def anything(key: str) -> Any:
 
 
 def mapping(key: str, *, required: bool = False) -> Any:
-    return _kept(key, lambda data: value if type(value := data.get(key)) is dict else {} if required else None)
+    kept = _kept(key, lambda data: value if type(value := data.get(key)) is dict else {} if required else None).fget
+
+    def read(model: Model) -> Any:
+        # An item of a list is parsed already, and so keeps the value itself.
+        data = model._data
+        return value if type(data) is dict and type(value := data.get(key)) is dict else kept(model)
+
+    return _Field(key, read)
 
 
 def strings(key: str) -> Any:
