@@ -9,7 +9,7 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode, 
 use napi::{Env, Result, Status, check_status, sys};
 use napi_derive::napi;
 
-use crate::integers;
+use crate::{integers, strings};
 
 /// Takes no arguments, and starts out unreferenced. Calling it after its environment has ended does nothing.
 type Wake = ThreadsafeFunction<(), UnknownReturnValue, (), Status, false, true>;
@@ -77,7 +77,7 @@ impl Calls {
                     Err(error) => batch.set(at + 1, FAILURE).map(|()| error.to_json()),
                 },
             }?;
-            batch.set(at + 2, &*integers::marked(json.as_str()))?;
+            batch.set(at + 2, strings::create(env, &integers::marked(json.as_str()))?)?;
         }
         Ok(batch)
     }

@@ -4,6 +4,7 @@
 
 mod calls;
 mod integers;
+mod strings;
 
 pub use calls::Calls;
 use mcpdual_core::boundary::logs::{self, LevelFilter};
