@@ -23,5 +23,5 @@ soak: soak-rust
 
 # The full counts of the tests of leaks, and hostile servers against the default limits.
 soak-rust: fixture
-	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet --release -p mcpdual-core --test core -- \
+	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet -p mcpdual-core --test core -- \
 		--ignored --nocapture transport::
