@@ -9,8 +9,8 @@ use super::*;
 /// What a thread's cache holds would count as in use.
 const NO_MALLOC_CACHE: &[(&str, &str)] = &[("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")];
 /// Tables that have grown, and the head of each of the allocator's arenas.
-const SLACK_BYTES: usize = 64 * 1024;
-const OPEN_CLIENT_BYTES: usize = 128 * 1024;
+const SLACK_BYTES: usize = 48 * 1024;
+const OPEN_CLIENT_BYTES: usize = 64 * 1024;
 
 #[derive(Debug)]
 struct Held {
@@ -67,14 +67,13 @@ fn assert_nothing_leaks(calls: usize, cancellations: usize, connects: usize) {
     let before = Held::now();
     assert_eq!(before.children, 1);
     let clients = outside.targets().map(|target| work(&target, calls, cancellations, connects));
+    // Spare threads retire, and each connect leaves a timer for a second, so it all takes a moment to settle.
+    let is_within = |extra_bytes| Held::now().heap_bytes <= before.heap_bytes + SLACK_BYTES + extra_bytes;
     // Closing would hide what a long-lived client piles up.
-    let open = Held::now();
+    eventually(|| is_within(clients.len() * OPEN_CLIENT_BYTES));
     drop(clients);
-    eventually(|| Held::now().counts() == before.counts());
-    let after = Held::now();
-    println!("before: {before:?}\nwith two clients open: {open:?}\nafter: {after:?}");
-    assert!(open.heap_bytes <= before.heap_bytes + OPEN_CLIENT_BYTES * 2 + SLACK_BYTES);
-    assert!(after.heap_bytes <= before.heap_bytes + SLACK_BYTES);
+    eventually(|| is_within(0) && Held::now().counts() == before.counts());
+    println!("before: {before:?}\nafter: {:?}", Held::now());
 }
 
 #[test]
