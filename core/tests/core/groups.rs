@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use mcpdual_core::{Config, ErrorKind, Group, GroupStatus, Options, Reference};
-use mcpdual_fixtures::{HttpServer, Kind, StdioServer, is_running};
+use mcpdual_fixtures::{HttpServer, Kind, StdioServer};
 use serde_json::{Value, json};
 
+#[cfg(feature = "legacy")]
 use crate::support::*;
 
 const PATIENT: Duration = Duration::from_secs(60);
@@ -66,7 +67,7 @@ fn a_hanging_and_a_missing_server_hide_none_of_the_others() {
     hanging.wire().wait_for_method("server/discover");
     group.close().wait().unwrap();
     assert_eq!(session.wire().with_verb("DELETE").len(), 1);
-    assert!([legacy, hanging].iter().all(|server| !is_running(server.wire().messages()[0].pid)));
+    assert!([legacy, hanging].iter().all(|server| !mcpdual_fixtures::is_running(server.wire().messages()[0].pid)));
     assert_eq!(group.list_tools().wait().unwrap_err().kind(), ErrorKind::Closed);
 }
 

@@ -81,6 +81,10 @@ def _with_file(server: Server, field: str, content: object) -> Server:
     return replace(server, fields={**server.fields, field: path})
 
 
+def _slow_tools() -> Payload:
+    return replace(tools(TOOLS_EACH, TOOLS_EACH), delay_ms=200)
+
+
 def _slow_group(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
     quick, slow = servers
     url = slow.fields.get("url")
@@ -129,9 +133,7 @@ CHECKS = (
     Check("many-calls", ("json",), lambda: [Payload(delay_ms=200)], _many_calls),
     Check("idle", ("stdio", "json"), lambda: [Payload()], _idle_clients),
     Check("large", ("stdio", "json", "sse"), lambda: [Payload(), text(LARGE_MIB * MIB), text(MIB)], _large_text),
-    Check(
-        "group", ("stdio", "json"), lambda: [Payload(), replace(tools(TOOLS_EACH, TOOLS_EACH), delay_ms=200)], _slow_group
-    ),
+    Check("group", ("stdio", "json"), lambda: [Payload(), _slow_tools()], _slow_group),
     Check("token", ("json",), lambda: [Payload()], _valid_token, only="rust"),
 )
 

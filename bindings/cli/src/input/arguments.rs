@@ -71,7 +71,7 @@ fn build(
     // A dot leads into an object only if the schema has that object, and no property with the dotted name.
     let split =
         |name: &'_ str| name.find('.').filter(|&dot| can_nest && find(name).is_none() && find(&name[..dot]).is_some());
-    let mut groups: Vec<(&str, Vec<(Option<&str>, &str)>)> = Vec::new();
+    let mut groups: Vec<(&str, Vec<_>)> = Vec::new();
     for &(name, text) in pairs {
         let (outer, inner) = split(name).map_or((name, None), |dot| (&name[..dot], Some(&name[dot + 1..])));
         match groups.iter_mut().find(|(known, _)| *known == outer) {

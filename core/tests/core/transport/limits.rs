@@ -200,7 +200,7 @@ mod stdio {
             r#"'{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1}}'"#,
             r#"'{"jsonrpc":"2.0","id":5,"method":"ping"}'"#,
         ] {
-            let client = shell(&format!("read request; yes {flood} & read cancellation; kill $!"));
+            let client = shell(&format!("read request; yes {flood} & grep -q cancelled; kill $!"));
             let flooded = std::thread::spawn(move || act(&client, BRIEF));
             assert_eq!(echo(&neighbour, "hi").unwrap(), "hi");
             assert_eq!(flooded.join().unwrap().kind(), ErrorKind::Timeout, "{flood}");
