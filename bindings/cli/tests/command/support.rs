@@ -54,6 +54,14 @@ impl Home {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mcpdual"));
         command.args(args).current_dir(self.path()).env_clear().stdin(Stdio::null());
         command.env("HOME", self.path()).env("PATH", "/usr/bin:/bin").env("TERM", "xterm").env("BROWSER", "true");
+        // SAFETY: `signal` is safe between fork and exec. Under `nohup` or a shell's `&`, these are inherited as ignored.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
         command
     }
 
