@@ -28,6 +28,8 @@ pub(super) fn for_failure(error: &Error, has_effects: bool) -> Remedy {
 pub(super) fn for_reply(era: Era, reply: &Reply, has_effects: bool) -> Remedy {
     let is_unexplained = match (era, reply.status(), reply.code()) {
         _ if matches!(reply.answer, Answer::Result(_)) => false,
+        // A process that accepted `initialize` stays legacy, and a probe might end it.
+        (Era::Legacy, None, _) => false,
         (_, None | Some(..500), Some(code::UNSUPPORTED_VERSION)) => true,
         (Era::Modern, Some(400), Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY)) => false,
         (Era::Modern, Some(400), Some(code::INVALID_PARAMS))
@@ -41,10 +43,10 @@ pub(super) fn for_reply(era: Era, reply: &Reply, has_effects: bool) -> Remedy {
 }
 
 /// Whether a refusal proves that the request did not run. An error with the request's own id may be its outcome, and
-/// so may any code under a 2xx: a tool that calls another server passes that one's errors on.
+/// so may any code under a 2xx or on stdio: a tool that calls another server passes that one's errors on.
 fn came_before_dispatch(reply: &Reply) -> bool {
     let is_a_check = matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH));
-    !matches!(reply.status(), Some(200..300)) && (is_a_check || !reply.has_own_id())
+    !reply.accepted() && (is_a_check || !reply.has_own_id())
 }
 
 /// Whether a reply that is no result leaves it open if the request ran.

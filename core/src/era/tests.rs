@@ -137,7 +137,8 @@ fn each_answer_to_a_tool_call_has_its_remedy_and_its_certainty() {
     let (resend, recheck) = (Remedy::Recheck { may_resend: true }, Remedy::Recheck { may_resend: false });
     let rows = [
         (Era::Modern, own(400, -32022), resend, false),
-        (Era::Legacy, own(STDIO, -32022), resend, false),
+        (Era::Legacy, own(STDIO, -32022), Remedy::None, false),
+        (Era::Modern, own(STDIO, -32022), recheck, false),
         (Era::Legacy, own(400, -32020), resend, false),
         (Era::Modern, anonymous(400, -32602), resend, false),
         (Era::Legacy, anonymous(404, -32001), resend, false),

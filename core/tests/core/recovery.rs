@@ -212,6 +212,21 @@ mod changing_era {
     }
 
     #[test]
+    fn a_stdio_tool_that_passes_on_a_version_error_runs_once() {
+        // The server misses one probe, so a second detection would find the other era.
+        for (missed, probes) in [(1, 1), (2, 2)] {
+            let server = StdioServer::new(Kind::Dual).script(json!([
+                {"on": "server/discover", "nth": missed, "do": [{"error": {"code": -32603, "message": "Busy"}}]},
+                {"on": "tools/call", "nth": 1, "do": [{"error": {"code": -32022, "message": "From upstream"}}]},
+            ]));
+            let client = server.client_with(Options::new().probe_delay(Duration::from_secs(60)));
+            assert_eq!(echo(&client, "once").unwrap_err().code(), Some(-32022));
+            assert_eq!((server.wire().count("tools/call"), server.wire().count("server/discover")), (1, probes));
+            assert_works(&client);
+        }
+    }
+
+    #[test]
     fn a_server_that_changes_at_every_call_is_followed_once() {
         let server = answering(Kind::Modern, "tools/call", |x| {
             x.set_kind(if x.is_modern() { Kind::Legacy } else { Kind::Modern });
