@@ -85,7 +85,9 @@ impl Detector {
             Observed::Failure(_) => (initialize, "that is no modern answer"),
         };
         self.in_doubt |= match observed {
-            Observed::Reply(reply) => matches!(reply.status(), Some(403 | 408 | 429 | 500..)),
+            Observed::Reply(reply) => {
+                matches!(reply.status(), Some(403 | 408 | 429 | 500..)) || reply.code() == Some(code::INTERNAL_ERROR)
+            }
             Observed::Silence | Observed::Failure(_) => true,
         };
         match decision {

@@ -101,7 +101,8 @@ mod legacy {
 
     #[test]
     fn a_fallback_after_a_passing_fault_is_not_shared() {
-        let faults: [fn(&mut Exchange); 5] = [
+        let faults: [fn(&mut Exchange); 6] = [
+            |x| x.error(200, -32603, "Oops"),
             |x| x.respond(403, "", ""),
             |x| x.respond(408, "", ""),
             |x| x.respond(429, "", ""),
