@@ -1,11 +1,11 @@
-//! One request and its reply, in a given dialect, with no recovery.
+//! One request and its reply, in a given dialect, which nothing here changes.
 
 use std::sync::atomic::Ordering;
 
 use ureq::http::HeaderMap;
 
 use super::Connection;
-use crate::error::Result;
+use crate::error::{Fault, Result};
 use crate::json::JsonObject;
 use crate::runtime::Job;
 use crate::transport::{Channel, Dialect, Exchange, Incoming, Outgoing, Reply};
@@ -99,6 +99,18 @@ impl Connection {
         };
         let (name, cancellable) = (name.as_deref(), !ask.is_opening);
         channel.start(caller.job, Outgoing { id: Some(id), method, name, body, dialect, headers, cancellable })
+    }
+
+    /// Some servers hang up after a refusal without saying so, and the next request meets that close. So this one,
+    /// which must be harmless, goes once more if its connection is lost.
+    pub async fn ask_after_refusal(&self, channel: &Channel, dialect: &Dialect, ask: &Ask<'_>) -> Result<Reply> {
+        match self.ask(channel, dialect, ask).await {
+            Err(error) if error.fault() == Some(Fault::Dropped) => {
+                log::debug!("{error}; sending {} again", ask.method);
+                self.ask(channel, dialect, ask).await
+            }
+            outcome => outcome,
+        }
     }
 
     pub async fn ask(&self, channel: &Channel, dialect: &Dialect, ask: &Ask<'_>) -> Result<Reply> {

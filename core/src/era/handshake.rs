@@ -134,6 +134,9 @@ impl<'a> Detection<'a> {
         let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, "connect_timeout");
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
         let ask = Ask::opening(self.caller.aside(&job), method, &params);
+        if self.channel.is_http() && (is_last_chance || self.probe_error.is_some()) {
+            return self.connection.ask_after_refusal(&self.channel, &dialect, &ask).await.map(Some);
+        }
         match (self.connection.start(&self.channel, &dialect, &ask)?, self.channel.process()) {
             (Exchange::Stdio(exchange), Some(process)) if legacy::IS_BUILT_IN && !is_last_chance => {
                 await_answer_or_silence(exchange, process, self.connection.peer.options.probe_delay).await

@@ -43,7 +43,7 @@ pub(crate) async fn initialize(
     let params = JsonObject::new().with("protocolVersion", offered).with_raw("capabilities", "{}");
     let params = params.with("clientInfo", &connection.client_info);
     let mut dialect = Dialect { era: Era::Legacy, version: None, session: None };
-    let reply = connection.ask(channel, &dialect, &Ask::opening(caller, INITIALIZE, &params)).await?;
+    let reply = connection.ask_after_refusal(channel, &dialect, &Ask::opening(caller, INITIALIZE, &params)).await?;
 
     let answered = match &reply.answer {
         Answer::Result(result) if reply.accepted() => {

@@ -157,6 +157,26 @@ mod fallback {
     }
 
     #[test]
+    fn a_request_that_meets_the_close_after_a_refusal_goes_once_more() {
+        let server =
+            answering(Kind::Legacy, "initialize", |x| if x.nth() == 1 { x.drop_connection() } else { x.standard() });
+        server.client().connect().wait().unwrap();
+        assert_eq!(server.wire().methods(), ["tools/list", "initialize", "initialize", "notifications/initialized"]);
+
+        let server = HttpServer::scripted(Kind::Modern, |x| match (x.method(), x.nth()) {
+            ("tools/list", 1) => x.respond(400, "", ""),
+            ("server/discover", 1) => x.drop_connection(),
+            _ => x.standard(),
+        });
+        server.client().connect().wait().unwrap();
+        assert_eq!(server.wire().methods(), ["tools/list", "initialize", "server/discover", "server/discover"]);
+
+        let server = answering(Kind::Legacy, "initialize", |x| x.drop_connection());
+        assert_eq!(server.client().connect().wait().unwrap_err().kind(), ErrorKind::Connection);
+        assert_eq!(server.wire().count("initialize"), 2);
+    }
+
+    #[test]
     fn a_server_that_needs_no_handshake_is_not_taken_for_modern() {
         let server = HttpServer::start(Config::new(Kind::Legacy).lax(true));
         let client = server.client();
