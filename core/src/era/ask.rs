@@ -95,6 +95,8 @@ impl Connection {
             _ if !channel.is_http() => None,
             method::CALL_TOOL | method::GET_PROMPT => params.get_str("name"),
             method::READ_RESOURCE => params.get_str("uri"),
+            // The tasks extension routes by it, to the replica that has the task.
+            "tasks/get" | "tasks/update" | "tasks/cancel" => params.get_str("taskId"),
             _ => None,
         };
         let (name, cancellable) = (name.as_deref(), !ask.is_opening);

@@ -64,7 +64,7 @@ pub(crate) struct Outgoing<'a, 'name> {
     /// `None` for a notification or a response, which nobody answers.
     pub id: Option<u64>,
     pub method: &'a str,
-    /// The tool, prompt or resource that it is about.
+    /// The tool, prompt, resource or task that it is about.
     pub name: Option<&'name str>,
     pub body: String,
     pub dialect: &'a Dialect,

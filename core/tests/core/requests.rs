@@ -131,3 +131,12 @@ fn an_extension_without_a_prefix_is_a_config_error() {
     assert_eq!(error.kind(), ErrorKind::Config);
     assert!(error.message().contains("\"tasks\""), "{error}");
 }
+
+#[test]
+fn a_request_about_a_task_names_it_in_a_header() {
+    for method in ["tasks/get", "tasks/update", "tasks/cancel"] {
+        let server = answering(Kind::Modern, method, |x| x.result(json!({"resultType": "complete"})));
+        server.client().request(method, json!({"taskId": "task-7"})).wait().unwrap();
+        assert_eq!(server.wire().sent(method)[0].header("mcp-name"), Some("task-7"));
+    }
+}
