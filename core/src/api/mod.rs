@@ -18,4 +18,4 @@ pub(crate) use handlers::Answerer;
 pub use options::Options;
 pub use subscription::Subscription;
 pub use target::Target;
-pub(crate) use target::{parse_url, shown};
+pub(crate) use target::{assigned_name, parse_url, shown};

@@ -56,10 +56,13 @@ impl fmt::Display for Target {
             Self::Url(text) => f.write_str(&parse_url(text).map_or("an invalid URL".into(), |url| shown(&url))),
             Self::Command(command) => {
                 let program = command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
-                // A whole command line given as the program would otherwise show its arguments.
-                let is_a_line = program.contains(' ') && !std::path::Path::new(&*program).exists();
-                let name = if is_a_line { program.split(' ').next().unwrap_or_default() } else { &program };
-                write!(f, "{}{}", printable(name), if is_a_line { " …" } else { "" })
+                // A whole command line or a shell's `NAME=value` given as the program may hold a secret.
+                match (assigned_name(&program), program.split_once(' ')) {
+                    _ if std::path::Path::new(&*program).exists() => f.write_str(&printable(&program)),
+                    (Some(name), _) => write!(f, "{}=…", printable(name)),
+                    (None, Some((name, _))) => write!(f, "{} …", printable(name)),
+                    (None, None) => f.write_str(&printable(&program)),
+                }
             }
         }
     }
@@ -69,6 +72,11 @@ impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Target({self})")
     }
+}
+
+/// The `NAME` of a program that a shell would take for `NAME=value`.
+pub(crate) fn assigned_name(program: &str) -> Option<&str> {
+    program.split_once('=').map(|(name, _)| name).filter(|name| !name.contains([' ', '/', '\\']))
 }
 
 pub(crate) fn parse_url(text: &str) -> Result<Url> {

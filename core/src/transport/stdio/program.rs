@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use crate::api::Options;
+use crate::api::{Options, assigned_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::secrets::{Secrets, names_a_secret, printable};
 
@@ -70,6 +70,9 @@ impl Program {
         let program = which::which_in(name, Some(path), &cwd).map_err(|_| {
             failure(match (cwd.join(name).exists(), name.as_encoded_bytes().contains(&b' ')) {
                 (true, _) => "it is not an executable on PATH. Give its path, or the interpreter that runs it".into(),
+                _ if assigned_name(&name.to_string_lossy()).is_some() => {
+                    "no shell is involved, so set variables with the option env".into()
+                }
                 (_, true) => "no such program was found. Give the program and each argument separately".into(),
                 _ => "no such program was found. Install it, or give its full path".into(),
             })
