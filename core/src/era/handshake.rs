@@ -218,7 +218,6 @@ async fn await_answer_or_silence(
     process: &stdio::Process,
     delay: Duration,
 ) -> Result<Option<Reply>> {
-    exchange.claim_errors_without_id();
     let mut silent_at = None;
     loop {
         match exchange.next_until(Some(silent_at.unwrap_or(after(READ_POLL)))).await? {

@@ -17,6 +17,30 @@ fn first_probe_gets(kind: Kind, actions: Value) -> StdioServer {
     StdioServer::new(kind).script(json!([{"on": "server/discover", "nth": 1, "do": actions}]))
 }
 
+fn anonymous(code: i64) -> Value {
+    json!({"stdout": format!("{}\n", json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "No"}}))})
+}
+
+#[test]
+fn a_call_takes_an_error_without_an_id_only_if_it_says_that_the_call_was_unreadable() {
+    for (code, expected) in [(-32700, Err(Some(-32700))), (-32600, Err(Some(-32600))), (-32603, Ok("hi".into()))] {
+        let server =
+            StdioServer::new(Kind::Modern).script(json!([{"on": "tools/call", "do": [anonymous(code), "standard"]}]));
+        assert_eq!(echo(&server.client_with(patient()), "hi").map_err(|error| error.code()), expected);
+    }
+}
+
+#[test]
+fn an_error_without_an_id_is_skipped_while_an_abandoned_call_could_own_it() {
+    let server = StdioServer::new(Kind::Modern)
+        .script(json!([{"on": "tools/call", "name": "echo", "do": [anonymous(-32700), "standard"]}]));
+    let client = server.client_with(patient());
+    client.connect().wait().unwrap();
+    client.call_tool("hang", ()).timeout(Duration::from_millis(100)).wait().unwrap_err();
+    assert_works(&client);
+    assert_eq!(echo(&client, "hi").unwrap_err().code(), Some(-32700));
+}
+
 #[test]
 fn a_modern_server_is_started_once_and_asked_once() {
     for kind in [Kind::Modern, Kind::Dual] {
@@ -64,7 +88,6 @@ mod fallback {
 
     #[test]
     fn any_other_answer_leads_to_initialize_on_the_same_process() {
-        let anonymous = json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "message": "No"}});
         let answers = [
             json!("standard"),
             json!({"result": {}}),
@@ -73,7 +96,7 @@ mod fallback {
             json!({"result": null}),
             json!({"error": {"code": -32020, "message": "From a bridge to HTTP"}}),
             json!({"error": {"code": -32602, "message": "No"}}),
-            json!({"stdout": format!("{anonymous}\n")}),
+            anonymous(-32600),
         ];
         for answer in answers {
             let server = first_probe_gets(Kind::Legacy, json!([answer]));
@@ -150,6 +173,28 @@ mod fallback {
         let client = server.client_with(hasty());
         assert_works(&client);
         assert_eq!(client.era(), Some(Era::Legacy));
+    }
+
+    #[test]
+    fn a_slow_modern_server_may_refuse_initialize_without_an_id() {
+        let late = json!({"jsonrpc": "2.0", "id": 1, "result": {"supportedVersions": [MODERN_VERSION]}});
+        let server = StdioServer::new(Kind::Modern).script(json!([
+            {"on": "server/discover", "nth": 1, "do": ["silence"]},
+            {"on": "initialize", "do": [{"stdout": format!("{late}\n")}, anonymous(-32602)]},
+        ]));
+        let client = server.client_with(hasty());
+        assert_works(&client);
+        assert_eq!(client.era(), Some(Era::Modern));
+    }
+
+    #[test]
+    fn a_late_refusal_of_the_probe_or_of_a_notification_fails_no_other_request() {
+        let server = StdioServer::new(Kind::Legacy).script(json!([
+            {"on": "server/discover", "do": ["silence"]},
+            {"on": "initialize", "do": [anonymous(-32600), "standard"]},
+            {"on": "tools/call", "do": [anonymous(-32600), "standard"]},
+        ]));
+        assert_works(&server.client_with(hasty()));
     }
 
     #[test]

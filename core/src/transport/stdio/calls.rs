@@ -8,8 +8,9 @@ use foldhash::HashMap;
 use crate::error::{Error, Result};
 use crate::runtime::Backlog;
 use crate::transport::{Answer, Incoming, Reply};
-use crate::wire::Notification;
+use crate::wire::{Notification, RpcError, code};
 
+const PARSE_ERROR: i64 = -32700;
 /// How long the pipe may go unwatched between two blocking calls, and how long one of them keeps it.
 pub(super) const LOAN: Duration = Duration::from_millis(20);
 
@@ -32,12 +33,15 @@ pub(super) struct Calls {
     pub reader: Reader,
     last_solo_answer: Option<Instant>,
     pub death: Option<Error>,
-    /// The probe, which takes an error that has no id, since nothing else can have caused one.
-    pub probe: Option<u64>,
+    newest: u64,
+    answered: u64,
+    /// Until this request or a later one is answered, an error without an id may be for a message that nobody waits on.
+    doubtful_until: u64,
 }
 
 #[derive(Default)]
 struct Pending {
+    is_opening: bool,
     can_borrow: bool,
     notifications: Backlog<Notification>,
     outcome: Option<Result<Answer>>,
@@ -54,8 +58,9 @@ impl Calls {
     }
 
     /// Returns whether the caller now has the pipe.
-    pub fn add(&mut self, id: u64, can_borrow: bool) -> bool {
-        self.pending.insert(id, Pending { can_borrow, ..Pending::default() });
+    pub fn add(&mut self, id: u64, is_opening: bool, can_borrow: bool) -> bool {
+        self.newest = self.newest.max(id);
+        self.pending.insert(id, Pending { is_opening, can_borrow, ..Pending::default() });
         let borrows = can_borrow && matches!(self.reader, Reader::Nobody { .. });
         if borrows {
             self.reader = Reader::Caller;
@@ -75,7 +80,31 @@ impl Calls {
 
     /// Returns whether it was still unanswered.
     pub fn remove(&mut self, id: u64) -> bool {
-        self.pending.remove(&id).is_some_and(|call| call.outcome.is_none())
+        let unanswered = self.pending.remove(&id).is_some_and(|call| call.outcome.is_none());
+        if unanswered {
+            self.doubtful_until = self.doubtful_until.max(id);
+        }
+        unanswered
+    }
+
+    /// Notes a notification or a response, which some servers refuse with an error.
+    pub fn note_unawaited(&mut self) {
+        self.doubtful_until = self.newest + 1;
+    }
+
+    /// A server reads in order, so it has by now refused whatever it could not read before this request.
+    pub fn note_answered(&mut self, id: u64) {
+        if id <= self.newest {
+            self.answered = self.answered.max(id);
+        }
+    }
+
+    /// The request that an error without an id is for, if it can be for no other message.
+    pub fn owner_of(&self, error: &RpcError) -> Option<u64> {
+        // Any other code may come from the server's own work, while a tool is still running.
+        let is_unreadable = matches!(error.code, Some(PARSE_ERROR | code::INVALID_REQUEST));
+        let id = self.only().filter(|_| self.answered >= self.doubtful_until)?;
+        (is_unreadable || self.pending[&id].is_opening).then_some(id)
     }
 
     pub fn has_news(&self, id: u64) -> bool {

@@ -26,8 +26,9 @@ impl<'a> Exchange<'a> {
         if let Some(death) = &calls.death {
             return Err(death.clone());
         }
-        let has_pipe =
-            message.id.is_some_and(|id| calls.add(id, job.blocking && message.cancellable && Pipes::CAN_LEND));
+        let has_pipe = message.id.is_some_and(|id| {
+            calls.add(id, !message.cancellable, job.blocking && message.cancellable && Pipes::CAN_LEND)
+        });
         let (summon, at_once) = (calls.summon_reactor(), job.blocking || calls.len() <= 1);
         drop(calls);
         if summon {
@@ -35,11 +36,6 @@ impl<'a> Exchange<'a> {
         }
         process.send(message.id, message.body, at_once);
         Ok(Self { process, job, id: message.id, cancellable: message.cancellable, has_pipe })
-    }
-
-    /// Marks this as the first request that the process gets.
-    pub fn claim_errors_without_id(&self) {
-        self.process.calls.lock().probe = self.id;
     }
 
     /// Whether notifications were dropped because they came faster than they were taken.

@@ -87,6 +87,9 @@ impl Process {
 
     /// With `at_once` the caller writes. Otherwise the reactor does, and takes whatever has gathered in one write.
     pub(super) fn send(&self, id: Option<u64>, json: String, at_once: bool) {
+        if id.is_none() {
+            self.calls.lock().note_unawaited();
+        }
         let mut outbox = self.outbox.lock();
         outbox.push(id, json);
         // A longer queue means that the writer is already at work.
@@ -130,11 +133,21 @@ impl Process {
     fn deliver(&self, message: Message) -> Option<Waker> {
         let Peer { label, secrets, .. } = &*self.peer;
         match message {
-            Message::Response { id, outcome } => {
-                let mut calls = self.calls.lock();
-                let owner = id.filter(|id| *id > 0).or(calls.probe.filter(|_| outcome.is_err()))?;
+            Message::Response { id: Some(id @ 1..), outcome } => {
                 let answer = outcome.map_or_else(|error| Answer::Error { error, own_id: true }, Answer::Result);
-                calls.settle(owner, Ok(answer))
+                let mut calls = self.calls.lock();
+                calls.note_answered(id);
+                calls.settle(id, Ok(answer))
+            }
+            Message::Response { outcome, .. } => {
+                let error = outcome.err()?;
+                let mut calls = self.calls.lock();
+                if let Some(owner) = calls.owner_of(&error) {
+                    return calls.settle(owner, Ok(Answer::Error { error, own_id: false }));
+                }
+                drop(calls);
+                log::info!("{label}: skipping an error that names no request: {}", secrets.quote(&error.message));
+                None
             }
             Message::Mangled { id, cause } => {
                 self.calls.lock().settle(id, Err(self.peer.mangled(&cause).with_delivered(true)))
