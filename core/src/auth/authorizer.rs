@@ -94,7 +94,7 @@ impl Authorizer {
         if is_first && (current.serial == 0 || current.renew_at.is_some_and(|time| time <= SystemTime::now())) {
             let serial = current.serial;
             drop(current);
-            self.in_turn(job, serial, || self.renew_early(http, job).map(|()| true))?;
+            self.in_turn(http, job, serial, || self.renew_early(http, job).map(|()| true))?;
             current = self.current.read();
         }
         attempts.serial = current.serial;
@@ -115,7 +115,7 @@ impl Authorizer {
             return Ok(false);
         }
         let serial = attempts.serial;
-        let replaced = self.in_turn(job, serial, || match &self.source {
+        let replaced = self.in_turn(http, job, serial, || match &self.source {
             Source::Fixed => Ok(false),
             Source::Callback if attempts.renewals > 0 => Ok(false),
             Source::Callback => {
@@ -131,9 +131,9 @@ impl Authorizer {
     }
 
     /// Runs `replace`, unless another caller has replaced the token `serial` meanwhile, or has just failed to.
-    fn in_turn(&self, job: &Job, serial: u64, replace: impl FnOnce() -> Result<bool>) -> Result<bool> {
+    fn in_turn(&self, http: &Http, job: &Job, serial: u64, replace: impl FnOnce() -> Result<bool>) -> Result<bool> {
         let waiting_since = Instant::now();
-        let mut last_failure = complete(job.wait(self.turn.lock()))?;
+        let mut last_failure = complete(http.peer.relay.serve(job, self.turn.lock()))?;
         if self.current.read().serial != serial {
             return Ok(true);
         }
@@ -297,7 +297,7 @@ impl Authorizer {
             None if step == LoginStep::Finish => oauth.await_redirect(job)?,
             given => given.unwrap_or_default().into_owned(),
         };
-        let _turn = complete(job.wait(self.turn.lock()))?;
+        let _turn = complete(http.peer.relay.serve(job, self.turn.lock()))?;
         let challenge = || -> Result<(Challenge, bool)> {
             let head = http.knock(job)?;
             Ok((Challenge::parse(head.challenge.as_deref().unwrap_or_default()), head.status == 401))

@@ -141,7 +141,7 @@ impl Connection {
         let job = caller.job.within(self.peer.options.connect_timeout, "connect_timeout");
         let caller = caller.aside(&job);
         let waiting_since = Instant::now();
-        let mut last_failure = job.wait(self.linking.lock()).await?;
+        let mut last_failure = self.peer.relay.serve(&job, self.linking.lock()).await?;
 
         let current = self.current();
         let usable = current.clone().filter(|link| link.is_usable());

@@ -38,7 +38,7 @@ impl Owner {
         let mut secrets = Secrets::default();
         options.secrets.iter().for_each(|secret| secrets.add(secret));
         let label = secrets.mask(&target.to_string()).into_owned();
-        let peer = Peer { shared, options, label, secrets, chores, memory };
+        let peer = Peer { shared, options, label, secrets, chores, memory, relay: Arc::default() };
         let (transport, peer) = Transport::new(target, peer)?;
         let connection = Connection::new(transport, peer.clone())?;
         let engine =

@@ -32,7 +32,7 @@ pub(crate) struct Subscriptions(Mutex<(u64, foldhash::HashMap<u64, Arc<Feed>>)>)
 struct Feed {
     /// The job of the thread that keeps the stream open.
     job: Job,
-    /// Its questions, as when it needs a new token, go to whoever is waiting for an event.
+    /// The client's, which takes that job's questions.
     relay: Arc<Relay>,
     filter: JsonObject,
     state: Mutex<State>,
@@ -109,7 +109,7 @@ impl Engine {
         let mut request =
             Request { op: request.op.clone(), params, options: request.options.clone(), is_personal: true };
         request.options.progress = false;
-        let relay = Arc::default();
+        let relay = self.peer.relay.clone();
         let pump_job = Job::relayed(job.shared, &relay, Duration::MAX);
         let feed = Arc::new(Feed { job: pump_job, relay, filter, state: Mutex::default(), changed: Notify::new() });
         let unclaimed = {

@@ -67,6 +67,9 @@ impl Relay {
             let mut asked = pin!(self.asked.notified());
             let question = self.state.lock().waiting.pop_front();
             if let Some(Question { topic, body, answer }) = question {
+                if answer.is_closed() {
+                    continue;
+                }
                 let _ = answer.send(job.ask(topic, body).await);
                 job.check()?;
                 continue;

@@ -14,7 +14,7 @@ pub(crate) use reply::{Answer, Foreign, Head, Reply};
 use crate::api::{Options, Target};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Memory;
-use crate::runtime::{Chores, Job, Shared};
+use crate::runtime::{Chores, Job, Relay, Shared};
 use crate::secrets::Secrets;
 use crate::version::{Era, Version};
 use crate::wire::Notification;
@@ -28,6 +28,9 @@ pub(crate) struct Peer {
     pub secrets: Secrets,
     pub chores: Chores,
     pub memory: Memory,
+    /// The questions of subscriptions, as for a new token. Whoever waits for an event, or for a lock that a subscription
+    /// may hold while it asks, must serve it.
+    pub relay: Arc<Relay>,
 }
 
 impl Peer {

@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use mcpdual_core::Token;
+use mcpdual_core::{Filter, Subscription, Token};
 use mcpdual_fixtures::FIXED_TOKEN;
 use serde_json::json;
 
 use super::*;
-use crate::support::{echo, in_parallel};
+use crate::support::{echo, in_parallel, structured};
 
 #[test]
 fn a_fixed_token_is_taken_as_people_paste_it() {
@@ -50,6 +50,39 @@ fn the_callback_is_asked_again_when_its_lifetime_has_passed() {
         let client = client(&server, auth);
         (0..2).for_each(|_| assert_works(&client));
         assert_eq!(asked.load(Ordering::SeqCst) > 1, is_asked_again);
+    }
+}
+
+/// Subscriptions whose streams have just broken, on a client that runs `on_ask` for a new token at every request.
+fn broken_subscriptions<const N: usize>(
+    server: &HttpServer,
+    on_ask: impl Fn() + Send + Sync + 'static,
+) -> (Client, [Subscription; N]) {
+    let auth = Auth::token_callback(move |_| {
+        on_ask();
+        Ok(Token { value: FIXED_TOKEN.into(), lifetime: Some(Duration::ZERO) })
+    });
+    let (client, filter) = (client(server, auth), Filter { tools_list_changed: true, ..Filter::default() });
+    let subscriptions = std::array::from_fn(|_| client.listen(&filter).wait().unwrap());
+    structured(&client, "break_streams", json!({}));
+    (client, subscriptions)
+}
+
+#[test]
+fn a_subscription_that_needs_a_token_holds_up_no_call() {
+    let server = protected();
+    let (client, _unread) = broken_subscriptions::<2>(&server, || ());
+    while server.wire().count("subscriptions/listen") < 4 {
+        assert_works(&client);
+    }
+}
+
+#[test]
+fn a_subscription_that_needs_a_token_holds_up_no_other() {
+    let server = protected();
+    let (_client, subscriptions) = broken_subscriptions::<4>(&server, || ());
+    for subscription in &subscriptions {
+        assert!(subscription.next_event().timeout(Duration::from_secs(60)).wait().unwrap().unwrap().missed);
     }
 }
 
