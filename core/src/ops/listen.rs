@@ -149,13 +149,15 @@ impl Engine {
             let began = Instant::now();
             let error = match self.connection.send(&ask).await {
                 Ok(_) => return Ok(()),
-                Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Ok(()),
+                Err(error) if job.control.stopped().is_some() || error.kind() == ErrorKind::Closed => return Ok(()),
                 Err(error) => error,
             };
             let was_live = std::mem::take(&mut feed.state.lock().is_live);
             let will_pass = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout)
                 || matches!(error.status(), Some(408 | 429 | 500..));
-            if !will_pass || feed.state.lock().acknowledged.is_none() {
+            // What was cancelled is the call that had taken our question to the host.
+            let lost_its_host = error.kind() == ErrorKind::Cancelled;
+            if !lost_its_host && (!will_pass || feed.state.lock().acknowledged.is_none()) {
                 let is_unknown = error.code() == Some(crate::wire::code::METHOD_NOT_FOUND);
                 return Err(if is_unknown { error.with_kind(ErrorKind::Unsupported) } else { error });
             }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use tokio::sync::{Notify, oneshot};
 
 use super::{Job, Mutex, Stop, Topic};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::json::JsonObject;
 
 struct Question {
@@ -70,7 +70,11 @@ impl Relay {
                 if answer.is_closed() {
                     continue;
                 }
-                let _ = answer.send(job.ask(topic, body).await);
+                let outcome = job.ask(topic, body).await;
+                // A host that cancels from its handler does not stop the job, and must not be asked again.
+                let cancelled = outcome.as_ref().err().filter(|error| error.kind() == ErrorKind::Cancelled).cloned();
+                let _ = answer.send(outcome);
+                cancelled.map_or(Ok(()), Err)?;
                 job.check()?;
                 continue;
             }

@@ -1,9 +1,10 @@
 //! A token that the host has: fixed, or from a callback.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 use std::time::Duration;
 
-use mcpdual_core::{Filter, Subscription, Token};
+use mcpdual_core::{CancelToken, Filter, Subscription, Token};
 use mcpdual_fixtures::FIXED_TOKEN;
 use serde_json::json;
 
@@ -84,6 +85,25 @@ fn a_subscription_that_needs_a_token_holds_up_no_other() {
     for subscription in &subscriptions {
         assert!(subscription.next_event().timeout(Duration::from_secs(60)).wait().unwrap().unwrap().missed);
     }
+}
+
+#[test]
+fn a_wait_that_is_cancelled_during_the_callback_leaves_the_subscription_open() {
+    let (server, trap) = (protected(), Arc::new(Mutex::new(None::<(CancelToken, mpsc::Receiver<()>)>)));
+    let armed = trap.clone();
+    let (_client, [subscription]) = broken_subscriptions(&server, move || {
+        let sprung = armed.lock().unwrap().take();
+        if let Some((token, released)) = sprung {
+            token.cancel();
+            let _ = released.recv();
+        }
+    });
+    let (token, (release, released)) = (CancelToken::new(), mpsc::channel());
+    *trap.lock().unwrap() = Some((token.clone(), released));
+    let waiting = subscription.next_event().cancel_on(&token).into_future();
+    assert_eq!(pollster::block_on(waiting).unwrap_err().kind(), ErrorKind::Cancelled);
+    drop(release);
+    assert!(subscription.next_event().timeout(Duration::from_secs(60)).wait().unwrap().unwrap().missed);
 }
 
 #[test]
