@@ -24,14 +24,18 @@ pub(super) enum Session {
 }
 
 /// Deleted when it is dropped, at the latest.
-pub(super) struct Owned(Mutex<Option<(Arc<Http>, Dialect, HeaderMap)>>);
+pub(super) struct Owned {
+    /// `None` once there is nothing to delete.
+    live: Mutex<Option<(Arc<Http>, Dialect)>>,
+    /// The headers of the call that opened it, which may be the only credentials that it is good for.
+    opener: HeaderMap,
+}
 
 impl Session {
-    /// `headers` are those of the call that opened it, which may be the credentials that its DELETE needs.
     pub fn issued(channel: &Channel, dialect: &Dialect, was_issued: bool, headers: &HeaderMap) -> Self {
         match (channel, &dialect.session) {
             (Channel::Http(http), Some(_)) => {
-                Self::Owned(Owned(Mutex::new(Some((http.clone(), dialect.clone(), headers.clone())))))
+                Self::Owned(Owned { live: Mutex::new(Some((http.clone(), dialect.clone()))), opener: headers.clone() })
             }
             _ if was_issued => Self::Withheld,
             _ => Self::None,
@@ -41,9 +45,9 @@ impl Session {
 
 impl Owned {
     pub fn delete(&self) {
-        if let Some((http, dialect, headers)) = self.0.lock().take() {
+        if let Some((http, dialect)) = self.live.lock().take() {
             log::debug!("deleting the legacy session");
-            http.send_later(Method::DELETE, String::new(), dialect, headers);
+            http.send_later(Method::DELETE, String::new(), dialect, self.opener.clone());
         }
     }
 }
@@ -109,10 +113,26 @@ pub(crate) async fn diagnose(
             let advice = "The server no longer knows the session in legacy_session_id: open a new one, or leave the option unset";
             Diagnosis::Unobtainable(error.clone().with_kind(ErrorKind::LegacySessionExpired).adding(advice))
         }
+        // Some servers tell everyone but its opener that a session is unknown.
+        Session::Owned(owned) if *caller.headers != owned.opener => {
+            let opener = Caller { headers: &owned.opener, ..caller };
+            let is_gone = |reply: Reply| matches!(reply.status(), Some(400 | 401 | 403 | 404));
+            if !caller.is_personal()
+                || ask_harmlessly(connection, opener, &link.channel, &link.dialect).await.is_ok_and(is_gone)
+            {
+                return Diagnosis::Lost;
+            }
+            let advice =
+                "The legacy session may be good only for the credentials that opened it: use a client for each user";
+            match reply.status() {
+                Some(404) => Diagnosis::Unobtainable(error.clone().adding(advice)),
+                _ => Diagnosis::Unrelated,
+            }
+        }
         Session::Owned(owned) => {
             // A bare 400 can have other causes, and a session that lives on must still be deleted.
             if reply.status() == Some(404) || reply.has_own_id() || is_confirmed().await {
-                owned.0.lock().take();
+                owned.live.lock().take();
             }
             Diagnosis::Lost
         }

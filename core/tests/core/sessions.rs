@@ -1,8 +1,9 @@
 //! Legacy sessions: off, owned by the client, and supplied by the caller.
 #![cfg(feature = "legacy")]
 
-use mcpdual_core::{Client, Era, ErrorKind, Options};
+use mcpdual_core::{Client, Era, ErrorKind, Options, Result};
 use mcpdual_fixtures::{Exchange, HttpServer, Kind};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -170,6 +171,45 @@ fn a_session_that_was_replaced_though_it_lived_is_deleted() {
     let server = answering(Kind::Session, "tools/call", |x| refuse(x, 400, -32700));
     let client = server.client_with(with_sessions());
     echo(&client, "never").unwrap_err();
+    client.close().wait().unwrap();
+    assert_eq!(server.sessions(), [""; 0]);
+}
+
+fn echo_as(client: &Client, user: &str) -> Result<()> {
+    client.call_tool("echo", json!({"text": "hi"})).header("Authorization", format!("Bearer {user}")).wait().map(drop)
+}
+
+/// Knows a session only with the credentials that opened it.
+fn binding_its_sessions() -> HttpServer {
+    HttpServer::scripted(Kind::Session, |x| {
+        let opening =
+            x.wire().sent("notifications/initialized").into_iter().find(|sent| sent.session_id() == x.session_id());
+        let is_foreign = opening.is_some_and(|opening| opening.header("authorization") != x.header("authorization"));
+        if is_foreign { refuse(x, 404, -32600) } else { x.standard() }
+    })
+}
+
+#[test]
+fn a_call_with_other_credentials_replaces_the_session_only_if_it_is_lost() {
+    let server = binding_its_sessions();
+    let client = server.client_with(with_sessions());
+    assert_works(&client);
+    let session = client.legacy_session_id();
+    let error = echo_as(&client, "guest").unwrap_err();
+    assert!(error.status() == Some(404) && error.message().contains("a client for each user"), "{error}");
+    assert_works(&client);
+    assert_eq!((client.legacy_session_id(), server.wire().count("initialize")), (session, 1));
+
+    server.expire_sessions();
+    echo_as(&client, "guest").unwrap();
+}
+
+#[test]
+fn a_session_that_only_one_caller_can_use_gives_way_to_the_clients_own_and_is_deleted() {
+    let server = binding_its_sessions();
+    let client = server.client_with(with_sessions());
+    echo_as(&client, "guest").unwrap();
+    assert_works(&client);
     client.close().wait().unwrap();
     assert_eq!(server.sessions(), [""; 0]);
 }
