@@ -58,6 +58,8 @@ pub(crate) struct Attempts {
     renewals: u8,
     logins: u8,
     followed: u8,
+    /// Whether to stop at a refresh, which troubles nobody.
+    pub defers_login: bool,
 }
 
 impl Authorizer {
@@ -80,6 +82,10 @@ impl Authorizer {
         if let Source::OAuth(oauth) = &self.source {
             oauth.close();
         }
+    }
+
+    pub fn can_log_in(&self) -> bool {
+        matches!(self.source, Source::OAuth(_))
     }
 
     /// The header as it is, for a message that is not worth a renewal.
@@ -228,7 +234,8 @@ impl Authorizer {
 
         let missing =
             login.as_ref().is_none_or(|login| challenge.scopes.iter().any(|scope| !login.scopes.contains(scope)));
-        if attempts.logins == MOST_LOGINS
+        if attempts.defers_login
+            || attempts.logins == MOST_LOGINS
             || if challenge.lacks_scope { !missing } else { is_brand_new || attempts.logins > 0 }
         {
             return Ok(false);

@@ -53,6 +53,8 @@ pub(crate) struct Ask<'a> {
     pub continues: bool,
     /// Whether this sets up the connection.
     pub is_opening: bool,
+    /// Whether a bare 401 on a session of ours comes back instead of starting a login.
+    pub defers_login: bool,
     pub listener: Option<&'a dyn Listener>,
 }
 
@@ -66,6 +68,7 @@ impl<'a> Ask<'a> {
             has_effects: false,
             continues: false,
             is_opening: false,
+            defers_login: false,
             listener: None,
         }
     }
@@ -100,7 +103,15 @@ impl Connection {
             _ => None,
         };
         let (name, cancellable) = (name.as_deref(), !ask.is_opening);
-        channel.start(caller.job, Outgoing { id: Some(id), method, name, body, dialect, headers, cancellable })
+        let defers_login = ask.defers_login && self.owns_session(dialect);
+        channel.start(
+            caller.job,
+            Outgoing { id: Some(id), method, name, body, dialect, headers, cancellable, defers_login },
+        )
+    }
+
+    pub(super) fn owns_session(&self, dialect: &Dialect) -> bool {
+        dialect.session.is_some() && self.peer.options.legacy_session_id.is_none()
     }
 
     /// Some servers hang up after a refusal without saying so, and the next request meets that close. So this one,

@@ -8,7 +8,7 @@ use super::{Ask, Connection, Link};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
 use crate::legacy;
-use crate::transport::{Answer, Reply};
+use crate::transport::{Answer, Head, Reply};
 use crate::version::Era;
 use crate::wire::{code, method};
 
@@ -38,6 +38,7 @@ impl Connection {
                 let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.peer.label);
                 return Err(Error::new(ErrorKind::Unsupported, text));
             }
+            let ask = &Ask { defers_login: !rechecked, ..*ask };
             let reply = match self.ask(&link.channel, &link.dialect, ask).await {
                 Ok(reply) => reply,
                 Err(error) => {
@@ -56,7 +57,11 @@ impl Connection {
                 return Ok(result);
             }
             let error = self.explain(&link, ask, &reply);
-            link = match recovery::for_reply(link.dialect.era, &reply, ask.has_effects) {
+            let remedy = match self.owns_session(&link.dialect) && reply.head.as_ref().is_some_and(Head::is_bare_401) {
+                true => Remedy::Recheck { may_resend: true },
+                false => recovery::for_reply(link.dialect.era, &reply, ask.has_effects),
+            };
+            link = match remedy {
                 Remedy::Recheck { may_resend } if !rechecked => {
                     Box::pin(self.recheck(&link, ask, &reply, may_resend, error)).await?
                 }
@@ -83,6 +88,10 @@ impl Connection {
     ) -> Result<Arc<Link>> {
         log::debug!("{error}; checking whether the era, the version or the session has changed");
         let diagnosis = legacy::diagnose(self, ask.caller, failed, reply, &error).await;
+        if matches!(diagnosis, Diagnosis::Unrelated) && reply.status() == Some(401) {
+            // It is about credentials after all, so the login that was deferred is due.
+            return if failed.channel.can_log_in(ask.caller.headers) { Ok(failed.clone()) } else { Err(error) };
+        }
         let is_lost = matches!(diagnosis, Diagnosis::Lost);
         // A new handshake would throw away a session's state, so it needs a sign that the old one no longer holds.
         let old_one_holds = match diagnosis {

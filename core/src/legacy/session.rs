@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::json::JsonObject;
 use crate::runtime::Mutex;
 use crate::transport::http::{Http, headers};
-use crate::transport::{Answer, Channel, Dialect, Peer, Reply};
+use crate::transport::{Answer, Channel, Dialect, Head, Peer, Reply};
 use crate::version::{Era, Version};
 use crate::wire::{code, method};
 
@@ -93,7 +93,8 @@ pub(crate) async fn diagnose(
     error: &Error,
 ) -> Diagnosis {
     let session = session_of(link);
-    if matches!(session, Session::None) || !may_refuse_the_session(reply) {
+    let is_bare_401 = matches!(session, Session::Owned(_)) && reply.head.as_ref().is_some_and(Head::is_bare_401);
+    if matches!(session, Session::None) || !(is_bare_401 || may_refuse_the_session(reply)) {
         return Diagnosis::Unrelated;
     }
     // With the request's own id it may be the tool's outcome. A harmless request tells the two apart: it must be
@@ -103,7 +104,7 @@ pub(crate) async fn diagnose(
         let second = ask_harmlessly(connection, caller, &link.channel, &link.dialect).await;
         second.is_ok_and(|second| form(&second) == form(reply))
     };
-    if reply.has_own_id() && !is_confirmed().await {
+    if (reply.has_own_id() || is_bare_401) && !is_confirmed().await {
         return Diagnosis::Unrelated;
     }
     match session {
@@ -130,8 +131,8 @@ pub(crate) async fn diagnose(
             }
         }
         Session::Owned(owned) => {
-            // A bare 400 can have other causes, and a session that lives on must still be deleted.
-            if reply.status() == Some(404) || reply.has_own_id() || is_confirmed().await {
+            // A bare 400 or a 401 can have other causes, and a session that lives on must still be deleted.
+            if !is_bare_401 && (reply.status() == Some(404) || reply.has_own_id() || is_confirmed().await) {
                 owned.live.lock().take();
             }
             Diagnosis::Lost
@@ -179,7 +180,8 @@ pub(super) async fn ask_harmlessly(
     dialect: &Dialect,
 ) -> Result<Reply> {
     let params = JsonObject::new();
-    connection.ask(channel, dialect, &Ask::new(caller.aside(caller.job), method::LIST_TOOLS, &params)).await
+    let ask = Ask { defers_login: true, ..Ask::new(caller.aside(caller.job), method::LIST_TOOLS, &params) };
+    connection.ask(channel, dialect, &ask).await
 }
 
 /// Whether the server refuses a request without the session that it issued. `None` if that cannot be told.

@@ -75,11 +75,13 @@ pub(crate) struct Outgoing<'a, 'name> {
     pub headers: &'a HeaderMap,
     /// Requests that set up the connection are never followed by `notifications/cancelled`.
     pub cancellable: bool,
+    /// Whether a bare 401 comes back instead of starting a login, because it may be about the session.
+    pub defers_login: bool,
 }
 
 impl<'a> Outgoing<'a, '_> {
     pub fn unanswered(body: String, dialect: &'a Dialect, headers: &'a HeaderMap) -> Self {
-        Self { id: None, method: "", name: None, body, dialect, headers, cancellable: false }
+        Self { id: None, method: "", name: None, body, dialect, headers, cancellable: false, defers_login: false }
     }
 }
 
@@ -135,6 +137,16 @@ pub(crate) enum Channel {
 impl Channel {
     pub fn is_http(&self) -> bool {
         matches!(self, Self::Http(_))
+    }
+
+    /// Whether a 401 to a call with these headers can lead to a login.
+    #[cfg_attr(not(feature = "auth"), expect(unused_variables))]
+    pub fn can_log_in(&self, headers: &HeaderMap) -> bool {
+        match self {
+            #[cfg(feature = "auth")]
+            Self::Http(http) => http.authorizer_for(headers).is_some_and(|authorizer| authorizer.can_log_in()),
+            _ => false,
+        }
     }
 
     pub fn process(&self) -> Option<&Arc<stdio::Process>> {

@@ -26,6 +26,13 @@ pub(crate) struct Head {
     pub challenge: Option<String>,
 }
 
+impl Head {
+    /// Some legacy servers answer so for a session that they do not know.
+    pub fn is_bare_401(&self) -> bool {
+        self.status == 401 && self.challenge.is_none()
+    }
+}
+
 pub(crate) enum Answer {
     Result(JsonObject),
     /// `own_id` tells an error for this very request from one that a layer in front of the server made.

@@ -147,6 +147,22 @@ fn a_400_with_the_calls_own_id_is_never_resent_but_the_next_call_has_a_new_sessi
 }
 
 #[test]
+fn a_bare_401_for_the_session_renews_it_and_any_other_401_does_not() {
+    let server = losing_its_first_session(|x| x.respond(401, "text/plain", "Unauthorized: Session not found"));
+    assert_works(&server.client_with(with_sessions()));
+    assert_eq!((server.wire().count("initialize"), server.wire().runs("echo")), (2, 1));
+
+    let challenging = losing_its_first_session(|x| {
+        x.add_header("WWW-Authenticate", "Bearer");
+        x.respond(401, "", "");
+    });
+    for server in [challenging, answering(Kind::Session, "tools/call", |x| x.respond(401, "", ""))] {
+        assert_eq!(echo(&server.client_with(with_sessions()), "never").unwrap_err().kind(), ErrorKind::Auth);
+        assert_eq!((server.wire().count("initialize"), server.wire().count("tools/call")), (1, 1));
+    }
+}
+
+#[test]
 fn concurrent_callers_renew_once() {
     let server = HttpServer::start(Kind::Session);
     let client = server.client_with(with_sessions());

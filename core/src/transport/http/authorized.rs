@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ureq::http::header::AUTHORIZATION;
-use ureq::http::{Method, Response};
+use ureq::http::{HeaderMap, Method, Response};
 
 use super::lanes::Lane;
 use super::{Http, headers};
@@ -15,8 +15,8 @@ use crate::transport::Outgoing;
 
 impl Http {
     /// A call with an `Authorization` header of its own speaks for someone else.
-    pub(super) fn authorizer_for(&self, message: &Outgoing) -> Option<&Authorizer> {
-        self.endpoint.authorizer.as_ref().filter(|_| !message.headers.contains_key(AUTHORIZATION))
+    pub fn authorizer_for(&self, headers: &HeaderMap) -> Option<&Authorizer> {
+        self.endpoint.authorizer.as_ref().filter(|_| !headers.contains_key(AUTHORIZATION))
     }
 
     pub(super) fn post_authorized(
@@ -36,7 +36,9 @@ impl Http {
                 return Ok((lane, response));
             }
             let (parts, body) = response.into_parts();
-            if !authorizer.recover(self, job, &headers::read_head(&parts), &mut attempts)? {
+            let head = headers::read_head(&parts);
+            attempts.defers_login = message.defers_login && head.is_bare_401();
+            if !authorizer.recover(self, job, &head, &mut attempts)? {
                 return Ok((lane, Response::from_parts(parts, body)));
             }
             // A login can outlast the time for which the server keeps the connection, so it is not used again.

@@ -75,7 +75,7 @@ impl Http {
 
     fn send_and_forget(&self, job: &Job, verb: Method, message: &Outgoing) {
         #[cfg(feature = "auth")]
-        let token = self.authorizer_for(message).and_then(|authorizer| authorizer.header());
+        let token = self.authorizer_for(message.headers).and_then(|authorizer| authorizer.header());
         #[cfg(not(feature = "auth"))]
         let token = None;
         match self.send_once(job, verb, message, token) {
@@ -87,7 +87,7 @@ impl Http {
     /// Returns once the head of the response is there.
     fn post(self: &Arc<Self>, job: &Job, message: &Outgoing) -> Result<(Lane, Response<ureq::Body>)> {
         #[cfg(feature = "auth")]
-        if let Some(authorizer) = self.authorizer_for(message) {
+        if let Some(authorizer) = self.authorizer_for(message.headers) {
             return self.post_authorized(authorizer, job, message);
         }
         self.send_once(job, Method::POST, message, None)

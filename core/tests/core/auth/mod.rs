@@ -7,6 +7,8 @@ mod login;
 #[cfg(unix)]
 mod processes;
 mod refresh;
+#[cfg(feature = "legacy")]
+mod sessions;
 mod tokens;
 
 use std::collections::HashMap;
