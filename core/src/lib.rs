@@ -97,7 +97,7 @@ pub use auth::{Auth, AuthorizationRequest, HandlerError, LoginResult, LoginStore
 pub use config::{Config, InputRequest};
 pub use error::{Error, ErrorKind, Result};
 pub use json::{Json, JsonObject};
-pub use runtime::{CancelToken, shutdown};
+pub use runtime::{CancelToken, finish_refreshes, shutdown};
 pub use secrets::printable;
 pub use types::*;
 pub use version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};

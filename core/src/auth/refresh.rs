@@ -20,12 +20,13 @@ impl OAuth {
     /// The work is on another thread, which runs to its end even if the caller is cancelled or the client closes.
     pub fn refresh(self: &Arc<Self>, http: &Arc<Http>, job: &Job, stale: Option<String>) -> Result<Refreshed> {
         let (oauth, http, chore) = (self.clone(), http.clone(), http.peer.chores.begin());
+        let under_way = job.shared.refreshes.clone();
         let (sender, receiver) = tokio::sync::oneshot::channel();
         let turn = complete(self.relay.serve(job, self.refreshing.clone().lock_owned()))?;
         job.shared.pool.spawn(move || {
             let job = Job::relayed(http.peer.shared, &oauth.relay, PATIENCE * 3);
             let _ = sender.send(oauth.refresh_now(&http, &job, stale));
-            drop((turn, chore));
+            drop((turn, chore, under_way));
         })?;
         complete(self.relay.serve(job, receiver))?
             .map_err(|_| Error::new(ErrorKind::Internal, "refreshing the login failed"))?

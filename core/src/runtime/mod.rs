@@ -24,5 +24,5 @@ pub(crate) use locks::{Condvar, Mutex, RwLock};
 pub(crate) use mailbox::Mailbox;
 pub use mailbox::{Event, Topic};
 pub(crate) use relay::Relay;
-pub use shared::shutdown;
 pub(crate) use shared::{Closable, Shared, shared};
+pub use shared::{finish_refreshes, shutdown};

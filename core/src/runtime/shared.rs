@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{OnceLock, Weak, mpsc};
+use std::sync::{Arc, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant};
 
 use slab::Slab;
@@ -35,6 +35,8 @@ pub(crate) struct Shared {
     /// keep that one from seeing the end of its input.
     #[cfg(target_vendor = "apple")]
     pub spawning: Mutex<()>,
+    /// Each refresh of a login holds a clone until its tokens are saved.
+    pub refreshes: Arc<()>,
     pub(super) alarms: Alarms,
     pub(super) chores: AtomicUsize,
     reactor: OnceLock<Handle>,
@@ -105,6 +107,16 @@ pub fn shutdown() {
     clients.iter().for_each(|client| client.begin_close());
     while shared.chores.load(Ordering::Acquire) > 0 && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Waits for the refreshes of logins that are under way, each within its own time limit.
+///
+/// [`shutdown`] gives them only two seconds, and a process that exits before the issuer answers may have spent its
+/// refresh token and lost the next. A short-lived program calls this last.
+pub fn finish_refreshes() {
+    while SHARED.get().is_some_and(|shared| Arc::strong_count(&shared.refreshes) > 1) {
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
 
 use mcpdual_fixtures::{CLIENT_ID, CLIENT_SECRET, Config, FIXED_TOKEN, HttpServer, Kind};
 
@@ -101,4 +102,40 @@ fn a_client_logs_in_by_itself_to_the_file_that_is_named() {
 fn a_token_needs_no_login() {
     let (home, server) = (Home::new(), protected(Kind::Legacy));
     assert_eq!(home.on(&server, ECHO).args(["--token-env", "T"]).env("T", FIXED_TOKEN).finish().text(), "hi\n");
+}
+
+/// Logs in, and lets the access token expire. The issuer then takes `delay` over each refresh.
+fn due_at_a_slow_issuer(delay: Duration) -> (Home, HttpServer) {
+    let server = HttpServer::scripted(Config::new(Kind::Modern).auth(true), move |x| {
+        if x.body.contains("grant_type=refresh_token") {
+            x.pause(delay);
+        }
+        x.standard();
+    });
+    let home = Home::new();
+    let mut running = home.on(&server, &["login"]).on_pipes();
+    consent(&shown_url(&mut running));
+    running.exits(0);
+    server.auth().expire_tokens();
+    (home, server)
+}
+
+#[test]
+fn a_slow_refresh_is_saved_though_the_call_has_timed_out() {
+    // Longer than the timeout and the two seconds of shutdown together.
+    let (home, server) = due_at_a_slow_issuer(Duration::from_secs(5));
+    home.on(&server, &["tools", "--timeout", "2"]).finish().fails(4, &[]);
+    assert_eq!(home.on(&server, ECHO).finish().text(), "hi\n");
+    assert_eq!((server.auth().counts().refreshes, server.auth().counts().refused), (1, 0));
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_a_refresh() {
+    let (home, server) = due_at_a_slow_issuer(Duration::from_secs(600));
+    let mut running = home.on(&server, &["tools", "--timeout", "2"]).on_pipes();
+    running.expect("error: ");
+    let signalled = std::time::Instant::now();
+    running.signal(libc::SIGTERM);
+    running.exits(128 + libc::SIGTERM);
+    assert!(signalled.elapsed() < Duration::from_secs(20));
 }
