@@ -101,11 +101,11 @@ fn command(keys: &JsonObject, variables: &mut Variables) -> Result<Target> {
     let program = Field { name: "command", value: keys.get("command").unwrap_or_default() };
     let mut words = if program.value.starts_with('[') { program.words()? } else { vec![program.text()?.trim().into()] };
     words.extend(Field { name: "args", value: keys.get("args").unwrap_or("[]") }.words()?);
-    let mut words = words.iter().map(|word| variables.expand(word));
-    let program: OsString = from_home(&words.next().transpose()?.unwrap_or_default()).into();
+    let mut words = words.iter();
+    let program: OsString = from_home(&variables.expand(words.next().map_or("", String::as_str))?).into();
     [Ok(program)]
         .into_iter()
-        .chain(words.map(|word| word.map(OsString::from)))
+        .chain(words.map(|word| variables.expand_argument(word).map(OsString::from)))
         .collect::<Result<_>>()
         .map(Target::Command)
 }

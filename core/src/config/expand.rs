@@ -24,7 +24,17 @@ pub(super) struct Variables<'a> {
 
 impl Variables<'_> {
     pub fn expand(&mut self, text: &str) -> Result<String> {
-        self.expand_within(text, DEEPEST)
+        self.expand_within(text, DEEPEST, false)
+    }
+
+    /// A plain `${NAME}` that only the entry defines is left for the program to expand, as `mcp-remote` does. That
+    /// form is there to keep a secret out of the process list.
+    pub fn expand_argument(&mut self, text: &str) -> Result<String> {
+        self.expand_within(text, DEEPEST, true)
+    }
+
+    fn is_only_own(&self, name: &str) -> bool {
+        self.own.iter().any(|(own, _)| own == name) && (self.environment)(name).is_none()
     }
 
     /// Gemini CLI also takes `$NAME` in `env` and `headers`. Elsewhere that is text, so it counts only if it is set.
@@ -54,12 +64,12 @@ impl Variables<'_> {
         Some(value)
     }
 
-    fn expand_within(&mut self, text: &str, depth: usize) -> Result<String> {
+    fn expand_within(&mut self, text: &str, depth: usize, leaves_own: bool) -> Result<String> {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once("${") {
             let Some(end) = closing_brace(after) else { break };
             expanded.push_str(before);
-            match self.value_of(&after[..end], depth)? {
+            match self.value_of(&after[..end], depth, leaves_own)? {
                 Some(value) => expanded.push_str(&value),
                 None => expanded.extend(["${", &after[..=end]]),
             }
@@ -69,7 +79,7 @@ impl Variables<'_> {
     }
 
     /// `None` for what is no variable of ours, such as a shell's `${1}`.
-    fn value_of(&mut self, inside: &str, depth: usize) -> Result<Option<String>> {
+    fn value_of(&mut self, inside: &str, depth: usize, leaves_own: bool) -> Result<Option<String>> {
         let text_of = |path: &Path| path.to_string_lossy().into_owned();
         let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
         let (kind, name) = name.split_once(':').unwrap_or(("", name));
@@ -81,11 +91,12 @@ impl Variables<'_> {
             }
             ("", "pathSeparator" | "/", _) => MAIN_SEPARATOR_STR.into(),
             ("", name, _) if !is_name(name) => return Ok(None),
+            ("", name, None) if leaves_own && self.is_only_own(name) => return Ok(None),
             ("" | "env", name, None) => self.required(name)?,
             ("" | "env", name, Some(default)) => match self.variable(name).filter(|value| !value.is_empty()) {
                 Some(value) => value,
                 None if depth == 0 => return Err(Error::config(format!("defaults nest more than {DEEPEST} deep"))),
-                None => self.expand_within(default, depth - 1)?,
+                None => self.expand_within(default, depth - 1, leaves_own)?,
             },
             ("input", id, _) => {
                 let (value, is_secret) = (self.input)(id)?;

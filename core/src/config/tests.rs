@@ -160,6 +160,14 @@ fn a_secret_that_is_expanded_into_a_url_stays_out_of_its_name() {
     assert!(!format!("{config:?} {:?}", config.client("a", Options::new()).unwrap()).contains("hunter2"));
 }
 
+#[test]
+fn a_variable_of_the_entry_stays_out_of_the_arguments() {
+    let args = ["Authorization:${OWN_HEADER}", "${env:OWN_PORT}", "${PATH}"];
+    let env = json!({"OWN_HEADER": "Bearer x", "OWN_PORT": 80, "OWN_PROGRAM": "x", "PATH": "other"});
+    let words = summary(&only(json!({"command": "${OWN_PROGRAM}", "args": args, "env": env})), "a").unwrap()[0].take();
+    assert_eq!(words, json!(["x", "Authorization:${OWN_HEADER}", "80", std::env::var("PATH").unwrap()]));
+}
+
 fn expand(text: &str, value: &str) -> Result<String> {
     let environment = |name: &str| [("SET", value), ("EMPTY", "")].iter().find(|it| it.0 == name).map(|it| it.1.into());
     let input = &mut |id: &str| Ok((id.to_uppercase(), false));
