@@ -74,7 +74,7 @@ pub(super) fn request(web: Web, login: &Login, grant: Grant) -> Result<Granted> 
             Some("temporarily_unavailable" | "server_error" | "slow_down") => Err(error),
             None if answer.is_success() => Err(error),
             Some("invalid_grant") => Ok(Granted::Ended(error)),
-            Some("invalid_client") if client.redirect_uri.is_some() => Ok(Granted::Ended(error)),
+            Some("invalid_client" | "unauthorized_client") if client.is_dynamic() => Ok(Granted::Ended(error)),
             _ => Ok(Granted::Refused(error)),
         };
     };

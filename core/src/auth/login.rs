@@ -47,6 +47,17 @@ pub(super) struct Registration {
     pub posts_secret: bool,
     /// The one that a dynamic registration was made with.
     pub redirect_uri: Option<String>,
+    /// Those that a dynamic registration is good for.
+    #[serde(default)]
+    pub scopes: Vec<String>,
+    /// The option `redirect_uri` that came with any other client.
+    pub given_redirect_uri: Option<String>,
+}
+
+impl Registration {
+    pub fn is_dynamic(&self) -> bool {
+        self.redirect_uri.is_some()
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -118,14 +118,16 @@ impl OAuth {
 
         // Many issuers match the port too, so the registered one is tried first.
         let registered = earlier.as_ref().and_then(|login| login.client.redirect_uri.clone());
-        let (port, redirect_uri) = match &self.settings.redirect_uri {
+        let given = self.given_redirect_uri(&found, earlier.as_ref());
+        let (port, redirect_uri) = match &given {
             Some(given) => (Port::of(given), given.clone()),
             None => {
                 let again = registered.and_then(|uri| Some((Port::of(&uri)?, uri)));
                 again.map_or_else(Port::any, Ok).map(|(port, uri)| (Some(port), uri))?
             }
         };
-        let login = self.draft(web, &found, challenge, earlier.as_ref(), Some(&redirect_uri))?;
+        let mut login = self.draft(web, &found, challenge, earlier.as_ref(), Some(&redirect_uri))?;
+        login.client.given_redirect_uri = given.filter(|_| !login.client.is_dynamic());
         let requires_iss = found.metadata.flag("authorization_response_iss_parameter_supported");
         let pending = Pending { state: random_text()?, verifier: random_text()?, redirect_uri, requires_iss };
         let request = JsonObject::new()
@@ -135,6 +137,15 @@ impl OAuth {
         let listener = port.map(|port| port.listen(job.shared, pending.state.clone())).transpose()?;
         *self.listener.lock() = listener;
         Ok((request, Login { pending: Some(pending), ..login }))
+    }
+
+    /// The option, or else the one that was given with the stored client, if that client is to be used again.
+    fn given_redirect_uri(&self, found: &Discovered, earlier: Option<&Login>) -> Option<String> {
+        let named = self.settings.client_id.as_ref().or(self.settings.client_metadata_url.as_ref());
+        let kept = earlier.filter(|login| {
+            is_same_issuer(&login.issuer, &found.issuer) && named.is_none_or(|id| id.trim() == login.client.id)
+        });
+        self.settings.redirect_uri.clone().or_else(|| kept?.client.given_redirect_uri.clone())
     }
 
     /// Returns once the port is free for the next login.
@@ -241,7 +252,7 @@ impl OAuth {
             resource: found.resource.clone(),
             token_endpoint: token_endpoint.into(),
             reach: web.reach,
-            client: identify(web, &self.settings, found, earlier, redirect_uri, &scopes)?,
+            client: identify(web, &self.settings, found, earlier, redirect_uri, &scopes, challenge.lacks_scope)?,
             uses_client_credentials: redirect_uri.is_none(),
             scopes,
             wanted_scopes: Vec::new(),

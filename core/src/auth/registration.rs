@@ -21,6 +21,7 @@ pub(super) fn identify(
     earlier: Option<&Login>,
     redirect_uri: Option<&str>,
     scopes: &[String],
+    is_step_up: bool,
 ) -> Result<Registration> {
     let methods = found.metadata.texts("token_endpoint_auth_methods_supported");
     let offers = |method: &str| methods.iter().any(|offered| offered == method);
@@ -31,6 +32,8 @@ pub(super) fn identify(
         key_file: key_file.clone(),
         posts_secret: offers(POST) && !offers(BASIC),
         redirect_uri: None,
+        scopes: Vec::new(),
+        given_redirect_uri: None,
     };
     let has_moved = |login: &&Login| !is_same_issuer(&login.issuer, &found.issuer);
 
@@ -52,10 +55,13 @@ pub(super) fn identify(
     {
         return Ok(given(url));
     }
-    // A dynamic registration whose tokens were refused may be forgotten too, which only the user's browser would see.
-    let is_good = |login: &&Login| match &login.client.redirect_uri {
-        Some(registered) => login.access_token.is_some() && Some(registered.as_str()) == redirect_uri,
-        None => true,
+    // Only the user's browser would see that an issuer has forgotten a dynamic registration, or holds it to its scopes.
+    // In a step-up its token has just been recognized.
+    let is_good = |Login { client, .. }: &&Login| {
+        !client.is_dynamic()
+            || (is_step_up
+                && client.redirect_uri.as_deref() == redirect_uri
+                && scopes.iter().all(|scope| client.scopes.contains(scope)))
     };
     if let Some(login) = earlier.filter(|login| !has_moved(login)).filter(is_good) {
         return Ok(login.client.clone());
@@ -98,5 +104,7 @@ fn register(
         key_file: None,
         posts_secret: method == POST,
         redirect_uri: Some(redirect_uri.into()),
+        scopes: answer.text("scope").map_or(scopes.into(), |all| all.split_whitespace().map(Into::into).collect()),
+        given_redirect_uri: None,
     })
 }

@@ -115,6 +115,51 @@ fn a_step_up_keeps_the_old_scopes_and_runs_the_tool_once() {
 }
 
 #[test]
+fn a_step_up_registers_again_unless_the_registration_covers_its_scopes() {
+    for (registered, asked) in [(None, 2), (Some("mcp"), 2), (Some("write mcp"), 1)] {
+        let server = editing("/oauth/register", move |answer| answer["scope"] = json!(registered));
+        let client = client(&server, with_user());
+        assert_works(&client);
+        server.auth().demand_scope("write");
+        assert_works(&client);
+        let scopes: Vec<_> =
+            requests_to(&server, "/oauth/register").iter().map(|it| it.json["scope"].clone()).collect();
+        assert_eq!(scopes, ["mcp", "mcp write"][..asked], "{registered:?}");
+    }
+}
+
+#[test]
+fn a_dynamic_client_that_may_be_forgotten_is_registered_again() {
+    let refusing = |error: &'static str| {
+        scripted(move |x| if is_refresh(x) { answer(x, 401, json!({"error": error})) } else { x.standard() })
+    };
+    let without_refresh = editing(TOKEN, |tokens| tokens["refresh_token"] = Value::Null);
+    for server in [refusing("unauthorized_client"), refusing("access_denied"), without_refresh] {
+        let client = client(&server, with_user());
+        assert_works(&client);
+        server.auth().expire_tokens();
+        assert_works(&client);
+        assert_eq!(server.auth().counts().registrations, 2);
+        client.login().wait().unwrap();
+        assert_eq!(server.auth().counts().registrations, 3);
+    }
+}
+
+#[test]
+fn a_given_client_keeps_its_redirect_uri() {
+    const BACK: &str = "https://app.invalid/callback";
+    let (server, logins) = (protected(), Logins::new());
+    let given = logins.auth().client_id(mcpdual_fixtures::CLIENT_ID).client_secret(mcpdual_fixtures::CLIENT_SECRET);
+    let redirect_of = |auth: Auth| client(&server, auth).begin_login().wait().unwrap().redirect_uri;
+    logged_in(&server, given.clone().redirect_uri(BACK));
+    for auth in [logins.auth(), given] {
+        logged_in(&server, auth.clone());
+        assert_eq!(redirect_of(auth), BACK);
+    }
+    assert_ne!(redirect_of(logins.auth().client_id("other")), BACK);
+}
+
+#[test]
 fn a_scope_that_was_missed_is_asked_for_by_the_next_login() {
     let (server, logins) = (protected(), Logins::new());
     let first = logged_in(&server, logins.auth());
