@@ -160,10 +160,15 @@ fn spellings(value: &str) -> Vec<String> {
 
 /// Whether a variable or a command-line flag with this name is likely to hold a secret.
 pub(crate) fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    ["token", "secret", "passw", "key", "auth", "bearer", "cookie", "credential", "header"]
-        .iter()
-        .any(|word| name.contains(word))
+    const ANYWHERE: [&str; 10] =
+        ["token", "secret", "passw", "passphrase", "key", "auth", "bearer", "cookie", "credential", "header"];
+    let is_abbreviation =
+        |word: &str| word == "pat" || word.ends_with("pwd") || (word.ends_with("pass") && word != "bypass");
+    let lowercase = name.to_ascii_lowercase();
+    let is_folder = matches!(name, "PWD" | "OLDPWD");
+    ANYWHERE.iter().any(|word| lowercase.contains(word))
+        || name.ends_with("Pat")
+        || (!is_folder && lowercase.split(|c: char| !c.is_ascii_alphabetic()).any(is_abbreviation))
 }
 
 fn start_of(text: &str, bytes: usize) -> &str {

@@ -130,3 +130,17 @@ fn a_signal_ends_a_server_that_never_reads() {
     running.exits(130);
     assert_gone(&server);
 }
+
+#[test]
+fn a_variable_with_a_short_name_for_a_secret_is_masked() {
+    let secret = ["GITHUB_PAT", "githubPat", "DB_PASS", "SSHPASS", "MYSQL_PWD", "passphrase"];
+    let plain = ["PWD", "DATA_PATH", "PROXY_BYPASS"];
+    let names = || secret.iter().chain(&plain);
+    let said: String = names().map(|name| format!("<{name}-value>")).collect();
+    let server = StdioServer::new(Kind::Modern).script(json!([{"on": "start", "do": [{"stderr": said}, {"exit": 1}]}]));
+    let home = Home::new();
+    let mut command = home.on(&server, &["tools", "--inherit-env"]);
+    command.envs(names().map(|name| (name, format!("{name}-value"))));
+    let shown = "<***>".repeat(secret.len()) + &plain.map(|name| format!("<{name}-value>")).concat();
+    command.finish().fails(3, &[&shown]);
+}
