@@ -115,6 +115,11 @@ impl Auth {
         self
     }
 
+    /// Whether it logs in as the client itself, with no person.
+    pub fn is_client_credentials(&self) -> bool {
+        self.uses_client_credentials
+    }
+
     /// Whether it holds something that was issued for one server, and so must not be offered to others.
     pub(crate) fn is_for_one_server(&self) -> bool {
         self.token.is_some() || (self.client_id.is_some() && self.issuer.is_none())
@@ -192,6 +197,11 @@ impl Options {
         let answerers = std::mem::take(&mut auth.answerers);
         self.auth = Some(auth);
         answerers.into_iter().fold(self, |options, (topic, answerer)| options.answering(topic, answerer))
+    }
+
+    /// What [`auth`](Self::auth) or a config file's entry has set, to amend and set again.
+    pub fn current_auth(&self) -> Option<&Auth> {
+        self.auth.as_ref()
     }
 }
 

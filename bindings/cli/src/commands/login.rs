@@ -16,6 +16,14 @@ use crate::terminal::{self, PLAIN, ask, signals};
 
 #[derive(Args)]
 pub struct Login {
+    #[command(flatten)]
+    flags: Flags,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Args)]
+struct Flags {
     /// Only show the page's URL
     #[arg(long)]
     no_browser: bool,
@@ -43,15 +51,15 @@ pub struct Login {
     /// Where the browser returns to [default: a free port on 127.0.0.1]
     #[arg(long, value_name = "URL")]
     redirect_uri: Option<String>,
-    #[command(flatten)]
-    place: Place,
 }
 
-impl Login {
-    fn auth(&self) -> Result<Auth> {
-        let mut auth = match &self.client_id {
-            Some(id) if self.client_credentials => Auth::client_credentials(id),
-            _ => Auth::oauth(),
+impl Flags {
+    /// Puts the flags over the server's entry. A client that they name takes the place of the entry's as a whole.
+    fn over(&self, entry: Option<&Auth>) -> Result<Auth> {
+        let mut auth = match (&self.client_id, entry) {
+            (Some(id), _) if self.client_credentials => Auth::client_credentials(id).file(logins::file()?),
+            (None, Some(entry)) if self.client_metadata_url.is_none() => entry.clone(),
+            _ => Auth::oauth().file(logins::file()?),
         };
         macro_rules! pass_on {
             ($($name:ident),*) => {$(
@@ -64,19 +72,20 @@ impl Login {
         if let Some(variable) = &self.client_secret_env {
             auth = auth.client_secret(secret(variable, "--client-secret-env")?);
         }
-        Ok(auth.scopes(self.scope.iter().flat_map(|scopes| scopes.split_whitespace())).file(logins::file()?))
+        let scopes = self.scope.iter().flat_map(|scopes| scopes.split_whitespace());
+        Ok(if self.scope.is_empty() { auth } else { auth.scopes(scopes) })
     }
 }
 
-pub fn login(args: Login, out: &mut Output) -> Outcome {
-    let auth = args.auth()?;
-    let (Single { target, options, label }, operands) = args.place.single(Some(auth.clone()))?;
+pub fn login(Login { flags, place }: Login, out: &mut Output) -> Outcome {
+    let (Single { target, options, label }, operands) = place.single(Some(Auth::oauth().file(logins::file()?)))?;
     operands.end()?;
-    // A client that the flags name takes the place of one in the server's entry.
-    let client = Client::new(target, if args.client_id.is_some() { options.auth(auth) } else { options })?;
-    let login = match args.client_credentials {
+    let auth = flags.over(options.current_auth())?;
+    let is_client_credentials = auth.is_client_credentials();
+    let client = Client::new(target, options.auth(auth))?;
+    let login = match is_client_credentials {
         true => client.login().cancel_on(signals::token()).wait()?,
-        false => through_a_person(&client, !args.no_browser)?,
+        false => through_a_person(&client, !flags.no_browser)?,
     };
     if out.is_json { out.json(login.json().as_str()) } else { out.text(&format!("Logged in to {label}.")) }
 }

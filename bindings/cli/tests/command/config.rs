@@ -250,3 +250,27 @@ fn login_takes_a_name_and_the_client_in_its_entry() {
     assert_eq!(with_config(&home, "servers --json --wait 1m").finish().json()[0]["state"], "ready");
     assert_has(&with_config(&home, "logout one").finish().text(), &["Logged out of one."]);
 }
+
+#[test]
+fn the_flags_of_login_outrank_the_entry() {
+    let server = HttpServer::start(Config::new(Kind::Modern).auth(true));
+    let oauth = json!({"clientId": "theirs", "scopes": ["listed"], "redirectUri": "https://app.invalid/theirs"});
+    let home = home_with(json!({"one": {"url": server.url(), "oauth": oauth}}));
+    for (line, phrases) in [
+        ("login one", ["client_id=theirs", "scope=listed", "%2Ftheirs"]),
+        ("login one --scope mine", ["client_id=theirs", "scope=mine", "%2Ftheirs"]),
+        ("login one --redirect-uri https://app.invalid/mine", ["client_id=theirs", "scope=listed", "%2Fmine"]),
+        ("login one --client-id mine --scope mine", ["client_id=mine", "scope=mine", "%2Fcallback"]),
+    ] {
+        assert_has(&with_config(&home, line).on_pipes().expect("If the browser"), &phrases);
+    }
+}
+
+#[test]
+fn login_takes_the_grant_in_the_entry() {
+    let server = HttpServer::start(Config::new(Kind::Modern).auth(true));
+    let oauth = json!({"grant": "client_credentials", "clientId": CLIENT_ID, "clientSecret": CLIENT_SECRET});
+    let home = home_with(json!({"one": {"url": server.url(), "oauth": oauth}}));
+    assert_has(&with_config(&home, "login one").finish().text(), &["Logged in to one."]);
+    assert_eq!(server.auth().counts().client_grants, 1);
+}
