@@ -9,6 +9,8 @@ use crate::ops::List;
 /// The `_meta` keys with which an item says where it comes from.
 const SERVER: &str = "mcpdual/server";
 const NAME: &str = "mcpdual/name";
+/// The `_meta` key with which a list says which servers it lacks, and why.
+const LEFT_OUT: &str = "mcpdual/leftOut";
 
 #[derive(Default)]
 pub(super) struct Listing {
@@ -39,10 +41,18 @@ impl Listing {
     }
 }
 
-pub(super) fn merged<'a>(list: &List, listings: impl Iterator<Item = &'a Listing>) -> JsonObject {
+pub(super) fn merged<'a>(
+    list: &List,
+    listings: impl Iterator<Item = &'a Listing>,
+    left_out: &JsonObject,
+) -> JsonObject {
     let items: Vec<_> = listings.map(|listing| listing.items.as_str()).filter(|items| !items.is_empty()).collect();
     let result = JsonObject::new().with("resultType", "complete").with("ttlMs", 0).with("cacheScope", "private");
-    result.with_raw(list.member, &format!("[{}]", items.join(",")))
+    let result = result.with_raw(list.member, &format!("[{}]", items.join(",")));
+    match left_out.len() {
+        0 => result,
+        _ => result.with_raw("_meta", JsonObject::new().with_raw(LEFT_OUT, left_out.as_str()).as_str()),
+    }
 }
 
 /// Whether `uri` has the literal parts of an RFC 6570 template, in order.

@@ -65,6 +65,12 @@ impl Member {
         shelf.listing.clone().filter(|_| is_ready && shelf.failure.is_none())
     }
 
+    /// Why the catalogue shows nothing of it. `None` if it has not answered yet.
+    pub fn reason_for_absence(&mut self, list: &List) -> Option<String> {
+        let failure = self.shelf(list).failure.clone();
+        self.error().or(failure.as_ref()).map(|error| error.message().into())
+    }
+
     pub fn plan(&self, list: &List, fresh: bool, now: Instant) -> Plan {
         match (&self.health, list == List::TOOLS) {
             (Some((Ok(()), at)), true) if self.shelves[0].is_unread && !fresh && now - *at < OPENING_LIFE => Plan::Skip,

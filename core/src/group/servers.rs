@@ -111,11 +111,23 @@ impl Servers {
             }
             Op::List(list) => {
                 self.refresh(job, list, request.options.fresh)?;
-                let listings: Vec<_> = self.members.lock().iter_mut().filter_map(|member| member.shown(list)).collect();
-                Ok(merged(list, listings.iter().map(|listing| &**listing)))
+                Ok(self.catalogue(list))
             }
             _ => self.route(job, request),
         }
+    }
+
+    fn catalogue(&self, list: &List) -> JsonObject {
+        let (mut listings, mut left_out) = (Vec::new(), JsonObject::new());
+        for member in self.members.lock().iter_mut().filter(|member| !member.is_disabled) {
+            if let Some(listing) = member.shown(list) {
+                listings.push(listing);
+            } else {
+                let reason = member.reason_for_absence(list);
+                left_out = left_out.with(&member.name, reason);
+            }
+        }
+        merged(list, listings.iter().map(|listing| &**listing), &left_out)
     }
 
     /// One server's own client. An input that it needs and that has no value yet is an error.

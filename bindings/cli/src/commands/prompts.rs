@@ -20,7 +20,7 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
         call = call.page(cursor.as_deref());
     }
     let listed = call.wait()?;
-    server.report_absent()?;
+    server.report_left_out(&[listed.json()])?;
 
     if let Some(name) = wanted {
         let prompt = find(&listed, &name).ok_or_else(|| unknown("prompt", &name, names(&listed)))?;

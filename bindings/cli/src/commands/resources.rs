@@ -30,7 +30,9 @@ pub fn list(args: Resources, out: &mut Output) -> Outcome {
             listed => Some(listed?),
         };
     }
-    server.report_absent()?;
+    let lists =
+        resources.iter().map(ListResourcesResult::json).chain(templates.iter().map(ListResourceTemplatesResult::json));
+    server.report_left_out(&lists.collect::<Vec<_>>())?;
 
     if out.is_json {
         let templates = templates.as_ref().map(ListResourceTemplatesResult::json);

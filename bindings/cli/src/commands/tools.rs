@@ -29,7 +29,7 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
         call = call.page(cursor.as_deref());
     }
     let listed = call.wait()?;
-    server.report_absent()?;
+    server.report_left_out(&[listed.json()])?;
 
     if let Some(name) = wanted {
         let tool = find(&listed, &name).ok_or_else(|| unknown("tool", &name, names(&listed)))?;

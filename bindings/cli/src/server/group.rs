@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, Result};
+use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, JsonObject, Result};
 
 use super::flags::duration;
 use crate::failure::Outcome;
@@ -51,15 +51,31 @@ pub fn wait_for_owner(group: &Group, name: &str, wait: Duration) -> Outcome {
     }
 }
 
-pub fn report_absent(group: &Group) -> Outcome {
+fn report_absent(group: &Group) -> Outcome {
     let servers = group.status().cancel_on(signals::token()).wait()?.servers;
     let absent: Vec<_> = servers.iter().filter(|server| matches!(&*server.state, "failed" | "connecting")).collect();
-    for server in &absent {
-        let cause = server.error.as_ref().map_or(LATE, |error| &error.message);
-        terminal::warning(&format!("{} is left out: {cause}", server.name));
+    absent.iter().for_each(|server| warn(&server.name, server.error.as_ref().map(|error| &*error.message)));
+    if absent.is_empty() || servers.iter().any(|server| server.state == "ready") { Ok(()) } else { none_answered() }
+}
+
+/// Warns once of each server that any of `lists` lacks, and fails if one lacks them all.
+pub fn report_left_out(group: &Group, lists: &[&JsonObject]) -> Outcome {
+    let inside = |outer: &JsonObject, key| JsonObject::from_text(outer.get(key)?, key).ok();
+    let gaps: Vec<_> = lists.iter().filter_map(|list| inside(&inside(list, "_meta")?, "mcpdual/leftOut")).collect();
+    let mut servers = group.status().cancel_on(signals::token()).wait()?.servers;
+    servers.retain(|server| server.state != "disabled");
+    for server in &servers {
+        if let Some(gap) = gaps.iter().find(|gap| gap.iter().any(|(name, _)| name == server.name)) {
+            warn(&server.name, gap.get_str(&server.name).as_deref());
+        }
     }
-    if absent.is_empty() || servers.iter().any(|server| server.state == "ready") {
-        return Ok(());
-    }
+    if gaps.iter().any(|gap| gap.iter().count() == servers.len()) { none_answered() } else { Ok(()) }
+}
+
+fn warn(server: &str, cause: Option<&str>) {
+    terminal::warning(&format!("{server} is left out: {}", cause.unwrap_or(LATE)));
+}
+
+fn none_answered() -> Outcome {
     Err(Error::new(ErrorKind::Connection, "none of the config file's servers answered").into())
 }

@@ -96,10 +96,10 @@ impl Server {
     }
 
     /// Tells which of a group's servers a list leaves out, and fails if that is all of them.
-    pub fn report_absent(&self) -> Outcome {
+    pub fn report_left_out(&self, lists: &[&JsonObject]) -> Outcome {
         match &self.reach {
             Reach::One(_) => Ok(()),
-            Reach::All(group) => group::report_absent(group),
+            Reach::All(group) => group::report_left_out(group, lists),
         }
     }
 

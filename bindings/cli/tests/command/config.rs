@@ -274,3 +274,24 @@ fn login_takes_the_grant_in_the_entry() {
     assert_has(&with_config(&home, "login one").finish().text(), &["Logged in to one."]);
     assert_eq!(server.auth().counts().client_grants, 1);
 }
+
+#[test]
+fn a_server_that_is_ready_and_fails_another_list_is_named() {
+    let good = HttpServer::start(Kind::Modern);
+    let [failing, late] = [true, false].map(|answers| {
+        HttpServer::scripted(Kind::Modern, move |x| match x.method() {
+            "prompts/list" | "resources/list" if answers => x.error(200, -32603, "the index is down"),
+            "prompts/list" | "resources/list" => {}
+            _ => x.standard(),
+        })
+    });
+    let [good, failing, late] = [&good, &failing, &late].map(|server| json!({"url": server.url()}));
+    let home = home_with(json!({"good": good, "failing": failing, "late": late}));
+    let alone = home_with(json!({"failing": failing, "off": {"command": "x", "disabled": true}}));
+    for (list, item) in [("prompts", "good__greet"), ("resources", "fixture://text")] {
+        let finished = with_config(&home, &format!("{list} --wait 4")).finish();
+        assert_has(&finished.stderr, &["failing is left out", "the index is down", "late is left out: no answer"]);
+        assert_has(&finished.text(), &[item]);
+        with_config(&alone, &format!("{list} --wait 1m")).finish().fails(3, &["failing is left out", "none of"]);
+    }
+}
