@@ -38,10 +38,20 @@ pub(crate) fn parse(text: &str) -> Result<Vec<(String, String)>, usize> {
 
 /// The value, which may span lines, and what follows its last line.
 fn quoted_value(text: &str, quote: char) -> Option<(String, &str)> {
-    let closes = |end: &usize| {
-        text[end + 1..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| matches!(next, '\n' | '#'))
+    let line_from = |at: usize| text[at..].split('\n').next().unwrap_or_default();
+    let closes =
+        |end: &usize| line_from(end + 1).trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| next == '#');
+    let is_bare =
+        |at: &usize| quote != '"' || text[..*at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0;
+    let on_first_line = || line_from(0).match_indices(quote).map(|(at, _)| at);
+    // Only the very next quote can close it on a later line, or an unclosed value would swallow the next one.
+    let on_later_line = || {
+        let next = text.match_indices(quote).map(|(at, _)| at).find(is_bare);
+        next.filter(|end| closes(end) && !line_from(end + 1).contains(quote))
     };
-    let end = text.match_indices(quote).map(|(at, _)| at).find(closes)?;
+    // The last resort is for a Windows path that ends in a backslash.
+    let end =
+        on_first_line().filter(is_bare).find(closes).or_else(on_later_line).or_else(|| on_first_line().find(closes))?;
     let value = if quote == '"' { text[..end].replace("\\n", "\n").replace("\\\"", "\"") } else { text[..end].into() };
     Some((value, text[end..].split_once('\n').map_or("", |(_, after)| after)))
 }

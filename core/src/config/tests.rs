@@ -198,6 +198,22 @@ fn env_files_are_read_as_people_type_them() {
     assert_eq!(env_file::parse("A=1\n\nB=\"open\n"), Err(3));
 }
 
+#[test]
+fn a_quoted_value_ends_at_its_own_quote() {
+    for (written, value) in [
+        (r##""ab\"#cd""##, "ab\"#cd"),
+        (r#""C:\dir\""#, "C:\\dir\\"),
+        ("'it's' # why", "it's"),
+        ("\"a\\\"\nb\"", "a\"\nb"),
+    ] {
+        let pairs = env_file::parse(&format!("A={written}\nB=\"b\"")).unwrap();
+        assert_eq!(pairs, [("A".into(), value.into()), ("B".into(), "b".into())]);
+    }
+    for next in ["def", "", "#fff"] {
+        assert_eq!(env_file::parse(&format!("A=1\nB=\"abc\nC=\"{next}\"")), Err(2));
+    }
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(256))]
 
