@@ -7,7 +7,7 @@ use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use toml::de::{DeTable, DeValue};
 
-use crate::json::quoted;
+use crate::json::{mend_surrogates, quoted};
 use crate::secrets::printable;
 
 const MOST_BYTES: u64 = 64 * 1024 * 1024;
@@ -57,7 +57,7 @@ pub(super) fn to_json(text: &str, extension: &str) -> Result<String, String> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
+    match jsonc_parser::parse_to_ast(&mend_surrogates(text.into()), &CollectOptions::default(), &options) {
         Ok(parsed) => parsed.value.map(from_jsonc).ok_or_else(|| "is empty".into()),
         Err(cause) => Err(syntax_error(cause.range().start, "JSON", &cause.kind().to_string())),
     }

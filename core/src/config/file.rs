@@ -68,8 +68,20 @@ impl Config {
         let json = JsonObject::from_text(to_json(text, extension)?, "").map_err(|_| "must hold an object")?;
         let (top, nested) = (json.members(), json.members().object("mcp"));
         let listed = |key| nested.get(key).map(|names| json::strings(names).into_iter().collect::<HashSet<_>>());
-        let (allowed, excluded) = (listed("allowed"), listed("excluded").unwrap_or_default());
-        let tables = [(&top, "mcpServers"), (&top, "mcp_servers"), (&top, "servers"), (&nested, "servers")];
+        let (allowed, mut excluded) = (listed("allowed"), listed("excluded").unwrap_or_default());
+        // Claude Code keeps each project's servers in the user's file, where they outrank those for all projects.
+        let (projects, here) = (top.object("projects"), std::env::current_dir().unwrap_or_default());
+        let project = projects.iter().find(|(folder, _)| Path::new(&**folder) == here);
+        let project = project.map(|(_, keys)| Members::of(keys)).unwrap_or_default();
+        let outranking = project.object("mcpServers");
+        excluded.extend(json::strings(project.get("disabledMcpServers").unwrap_or("[]")));
+        let tables = [
+            (&project, "mcpServers"),
+            (&top, "mcpServers"),
+            (&top, "mcp_servers"),
+            (&top, "servers"),
+            (&nested, "servers"),
+        ];
         let (mut entries, mut positions, mut has_table) = (Vec::<Entry>::new(), HashMap::<_, usize>::default(), false);
         for (parent, key) in tables {
             let Some(table) = parent.get(key) else { continue };
@@ -81,6 +93,9 @@ impl Config {
             }
             has_table = true;
             for (name, json) in Members::of(table).iter().filter(|(name, _)| name != "$schema" && name != "//") {
+                if !std::ptr::eq(parent, &project) && outranking.get(&name).is_some() {
+                    continue;
+                }
                 let position = *positions.entry(name.to_string()).or_insert(entries.len());
                 if let Some(first) = entries.get_mut(position) {
                     first.is_repeated = true;
@@ -230,6 +245,7 @@ fn workspace_of(file: &Path) -> PathBuf {
             std::env::current_dir().unwrap_or_default()
         }
         Some(above) => above.into(),
+        None if file.ends_with(".claude.json") => std::env::current_dir().unwrap_or_default(),
         None => folder.into(),
     }
 }

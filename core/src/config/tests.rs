@@ -127,6 +127,23 @@ fn a_name_that_is_there_twice_is_not_guessed_at() {
 }
 
 #[test]
+fn claude_codes_file_has_the_servers_of_the_current_project_too() {
+    let (here, home) = (std::env::current_dir().unwrap(), tempfile::tempdir().unwrap());
+    let project = json!({"mcpServers": {"both": {"command": "${workspaceFolder}"}}, "disabledMcpServers": ["off"]});
+    let file = json!({
+        "history": "CUT",
+        "mcpServers": {"both": {"command": "x"}, "off": {"command": "x"}},
+        "projects": {"/elsewhere": {"mcpServers": {"other": {"command": "x"}}}, here.to_str().unwrap(): project},
+    });
+    let path = home.path().join(".claude.json");
+    std::fs::write(&path, file.to_string().replace("CUT", r"half an emoji \ud83d")).unwrap();
+    let config = Config::load(path).unwrap();
+    assert_eq!(config.names().collect::<Vec<_>>(), ["both", "off"]);
+    assert_eq!(summary(&config, "both").unwrap()[0], json!([here]));
+    assert!(summary(&config, "off").unwrap_err().message().contains("disabled"));
+}
+
+#[test]
 fn an_entrys_options_go_over_the_defaults() {
     let defaults = || Options::new().timeout(Duration::from_secs(7)).max_pages(3);
     for (key, value, seconds) in [("timeout", 2000, 2), ("tool_timeout_sec", 2, 2), ("other", 2, 7)] {
