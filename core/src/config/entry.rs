@@ -155,12 +155,12 @@ fn set_other(options: &mut Options, field: Field, counts_seconds: bool, variable
     match field.name {
         "env" | "headers" => {}
         // GitHub Copilot's, where "*" is all of them. Other hosts keep something else under this key.
-        "tools" if field.texts().is_ok_and(|names| !names.iter().any(|name| name == "*")) => {
-            options.allow_only(field.texts()?)
+        "tools" if field.tool_names().is_ok_and(|names| !names.iter().any(|name| name == "*")) => {
+            options.allow_only(field.tool_names()?)
         }
-        "includeTools" | "enabled_tools" | "allowedTools" => options.allow_only(field.texts()?),
+        "includeTools" | "enabled_tools" | "allowedTools" => options.allow_only(field.tool_names()?),
         "excludeTools" | "disabled_tools" | "disabledTools" | "deniedTools" => {
-            options.denied_tools.extend(field.texts()?)
+            options.denied_tools.extend(field.tool_names()?)
         }
         "startup_timeout_ms" => options.connect_timeout = field.duration()?,
         "startup_timeout_sec" => options.connect_timeout = seconds()?,

@@ -39,6 +39,11 @@ impl Field<'_> {
         serde_json::from_str(self.value).map_err(|_| self.must_be("a list of strings"))
     }
 
+    /// A stray space must not let a denied tool through.
+    pub fn tool_names(self) -> Result<Vec<String>> {
+        Ok(self.texts()?.iter().map(|name| name.trim().into()).collect())
+    }
+
     /// Like `texts`, but a number or a boolean is its text.
     pub fn words(self) -> Result<Vec<String>> {
         let words = json::elements(self.value);

@@ -40,8 +40,8 @@ pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
         "cacheBytes" => options.cache_bytes = field.count()?,
         #[cfg(feature = "validation")]
         "validateOutput" => options.validate_output = field.flag()?,
-        "allowedTools" => options.allow_only(field.texts()?),
-        "deniedTools" => options.denied_tools.extend(field.texts()?),
+        "allowedTools" => options.allow_only(field.tool_names()?),
+        "deniedTools" => options.denied_tools.extend(field.tool_names()?),
         _ => return Ok(false),
     }
     Ok(true)

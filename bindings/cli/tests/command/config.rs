@@ -295,3 +295,11 @@ fn a_server_that_is_ready_and_fails_another_list_is_named() {
         with_config(&alone, &format!("{list} --wait 1m")).finish().fails(3, &["failing is left out", "none of"]);
     }
 }
+
+#[test]
+fn spaces_around_a_tools_name_do_not_count() {
+    let server = HttpServer::start(Kind::Modern);
+    let entry = json!({"url": server.url(), "includeTools": ["add ", "echo"], "disabledTools": [" echo "]});
+    let listed = with_config(&home_with(json!({"one": entry})), "tools one --json").finish().json();
+    assert_eq!(listed["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect::<Vec<_>>(), ["add"]);
+}
