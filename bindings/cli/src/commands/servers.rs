@@ -1,8 +1,9 @@
 //! `servers`.
 
 use anstyle::Style;
-use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, Result, ServerStatus};
+use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, JsonObject, Result, ServerStatus};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::args::Servers;
 use crate::failure::{Outcome, usage};
@@ -69,10 +70,17 @@ fn style_of(server: &ServerStatus) -> Style {
 
 /// The core's rows, in which a server that is still connecting has now timed out.
 fn as_json(status: &GroupStatus) -> Result<String> {
-    let mut rows = status.json().parse::<Value>()?["servers"].take();
     let late: Value = Error::new(ErrorKind::Timeout, LATE).to_json().parse()?;
-    for row in rows.as_array_mut().into_iter().flatten().filter(|row| row["state"] == "connecting") {
+    // An error's data is the server's own JSON, which `Value` may be unable to hold.
+    let rows: Vec<&RawValue> =
+        serde_json::from_str(status.json().get("servers").unwrap_or_default()).unwrap_or_default();
+    let row = |(row, server): (&RawValue, &ServerStatus)| {
+        if server.state != "connecting" {
+            return Ok(row.to_string());
+        }
+        let mut row: Value = JsonObject::from_text(row.get(), "a status")?.parse()?;
         (row["state"], row["error"]) = ("failed".into(), late.clone());
-    }
-    Ok(rows.to_string())
+        Ok(row.to_string())
+    };
+    Ok(format!("[{}]", rows.into_iter().zip(&status.servers).map(row).collect::<Result<Vec<_>>>()?.join(",")))
 }

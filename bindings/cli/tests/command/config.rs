@@ -303,3 +303,20 @@ fn spaces_around_a_tools_name_do_not_count() {
     let listed = with_config(&home_with(json!({"one": entry})), "tools one --json").finish().json();
     assert_eq!(listed["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect::<Vec<_>>(), ["add"]);
 }
+
+#[test]
+fn servers_passes_on_any_error_data() {
+    for data in ["1e999".into(), "[".repeat(130) + &"]".repeat(130)] {
+        let error = format!(r#"{{"code":-32603,"message":"odd","data":{data}}}"#);
+        let odd = HttpServer::scripted(Kind::Modern, move |x| match x.method() {
+            "tools/list" => {
+                let answer = format!(r#"{{"jsonrpc":"2.0","id":{},"error":{error}}}"#, x.id());
+                x.respond(200, "application/json", answer);
+            }
+            _ => x.standard(),
+        });
+        let good = HttpServer::start(Kind::Modern);
+        let home = home_with(json!({"odd": {"url": odd.url()}, "good": {"url": good.url()}}));
+        assert_has(&with_config(&home, "servers --json --wait 1m").finish().text(), &[&data, "\"ready\""]);
+    }
+}
