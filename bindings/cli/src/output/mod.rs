@@ -32,7 +32,7 @@ impl Output {
 
     /// Writes `text`, and ends its last line.
     pub fn text(&mut self, text: &str) -> Outcome {
-        self.line(&[(Style::new(), text.strip_suffix('\n').unwrap_or(text))])
+        self.line(&[(Style::new(), text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text))])
     }
 
     pub fn line(&mut self, pieces: &[(Style, &str)]) -> Outcome {

@@ -109,3 +109,8 @@ fn colour_is_for_a_terminal() {
     assert!(!home.on(&server, &["tools"]).env("NO_COLOR", "1").on_terminal().exits(0).contains('\x1b'));
     assert_harmless(&home.on(&server, &["tools"]).finish().text());
 }
+
+#[test]
+fn the_last_crlf_is_a_line_end_like_the_others() {
+    assert_eq!(run(&HttpServer::start(Kind::Modern), &["call", "echo", "text=a\r\nb\r\n"]).text(), "a\nb\n");
+}
