@@ -3,12 +3,14 @@
 //! A stdio server has a process group of its own, so the terminal's signals do not reach it. On Windows its job
 //! object ends it together with this process.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use mcpdual_core::CancelToken;
 
 static TOKEN: LazyLock<CancelToken> = LazyLock::new(CancelToken::new);
-static EXIT_CODE: OnceLock<u8> = OnceLock::new();
+/// Set in the handler itself: a prompt that Ctrl-C interrupts may fail before the watching thread wakes.
+static EXIT_CODE: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// Cancelled by the first signal.
 pub fn token() -> &'static CancelToken {
@@ -17,7 +19,7 @@ pub fn token() -> &'static CancelToken {
 
 /// 128 plus the number of the signal that arrived, if one did.
 pub fn exit_code() -> Option<u8> {
-    EXIT_CODE.get().copied()
+    Some(EXIT_CODE.load(Ordering::SeqCst) as u8).filter(|code| *code != 0)
 }
 
 #[cfg(not(unix))]
@@ -29,14 +31,17 @@ pub fn watch() {
     const GRACE: std::time::Duration = std::time::Duration::from_millis(500);
 
     let wanted = [libc::SIGINT, libc::SIGTERM].into_iter().chain((!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP));
-    let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted.clone()) else { return };
+    for signal in wanted {
+        let _ = signal_hook::flag::register_usize(signal, EXIT_CODE.clone(), 128 + signal as usize);
+    }
     let _ = std::thread::Builder::new().name("signals".into()).spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
-        let code = *EXIT_CODE.get_or_init(|| 128 + signal as u8);
+        EXIT_CODE.store(128 + signal as usize, Ordering::SeqCst);
         TOKEN.cancel();
         std::thread::sleep(GRACE);
         mcpdual_core::shutdown();
-        signal_hook::low_level::exit(code.into());
+        signal_hook::low_level::exit(128 + signal);
     });
 }
 
