@@ -35,6 +35,12 @@ impl<T> Backlog<T> {
         Some(item)
     }
 
+    pub fn keep_last(&mut self, count: usize) {
+        while self.items.len() > count && self.pop().is_some() {
+            self.overflowed = true;
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }

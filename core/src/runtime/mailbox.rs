@@ -6,6 +6,9 @@ use super::{Backlog, Mutex};
 use crate::error::Result;
 use crate::json::JsonObject;
 
+/// A timeout, a cancellation or a close must not wait for a slow callback to get through a flood.
+const MOST_PROGRESS_BEFORE_FAILURE: usize = 16;
+
 /// What a call can ask its host. A binding keeps the user's handlers in a table, by the topic's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -68,6 +71,9 @@ struct State {
 impl Mailbox {
     pub fn post(&self, event: Event) {
         let mut state = self.0.lock();
+        if matches!(event, Event::Done(Err(_))) {
+            state.progress.keep_last(MOST_PROGRESS_BEFORE_FAILURE);
+        }
         match event {
             Event::Progress(progress) => {
                 let size = progress.as_str().len();
@@ -112,5 +118,28 @@ impl Mailbox {
 impl State {
     fn take(&mut self) -> Option<Event> {
         self.progress.pop().map(Event::Progress).or_else(|| self.decisive.take())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Stop;
+
+    fn steps_before(outcome: Result<JsonObject>) -> Vec<usize> {
+        let mailbox = Mailbox::default();
+        (0..1000).for_each(|step| mailbox.post(Event::Progress(JsonObject::new().with("progress", step))));
+        mailbox.post(Event::Done(outcome));
+        let next = || match mailbox.take().unwrap() {
+            Event::Progress(step) => step.get("progress")?.parse().ok(),
+            _ => None,
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    #[test]
+    fn only_a_failure_overtakes_a_backlog_of_progress() {
+        assert_eq!(steps_before(Ok(JsonObject::new())), Vec::from_iter(0..1000));
+        assert_eq!(steps_before(Err(Stop::Cancelled.into())), Vec::from_iter(984..1000));
     }
 }

@@ -37,7 +37,7 @@ final class BlockingCall {
             return event.outcome();
           } else if (event.kind() == Event.Kind.LOG) {
             Log.write(event);
-          } else {
+          } else if (!(interruptible && Thread.currentThread().isInterrupted())) {
             request.react(queue, event);
           }
         }

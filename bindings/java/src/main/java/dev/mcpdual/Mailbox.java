@@ -9,7 +9,7 @@ class Mailbox {
   private static final long MOST_BYTES = 16 << 20;
 
   /** A timeout or a close must not wait for a slow callback to get through a flood. */
-  private static final long MOST_BYTES_BEFORE_FAILURE = 16 << 10;
+  private static final int MOST_BEFORE_FAILURE = 16;
 
   private static final int OVERHEAD_BYTES = 64;
 
@@ -21,8 +21,9 @@ class Mailbox {
   /** Adds an event. Returns work that a thread must then do, or null. */
   Runnable post(Event event) {
     synchronized (this) {
-      long most = event.kind() == Event.Kind.FAILURE ? MOST_BYTES_BEFORE_FAILURE : MOST_BYTES;
-      while (bytes > most && events.peek().kind() == Event.Kind.PROGRESS) {
+      int most = event.kind() == Event.Kind.FAILURE ? MOST_BEFORE_FAILURE : Integer.MAX_VALUE;
+      while ((bytes > MOST_BYTES || events.size() > most)
+          && events.peek().kind() == Event.Kind.PROGRESS) {
         poll();
       }
       events.add(event);

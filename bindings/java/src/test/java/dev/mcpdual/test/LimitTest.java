@@ -139,6 +139,25 @@ class LimitTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"stdio", "sse"})
+  void anInterruptOvertakesABacklogOfProgress(String transport) {
+    try (var server = hostile(transport, "progress");
+        var client = server.client()) {
+      var seen = new AtomicInteger();
+      var interrupting =
+          new CallOptions()
+              .onProgress(
+                  step -> {
+                    seen.incrementAndGet();
+                    Thread.currentThread().interrupt();
+                  });
+      assertFails(Kind.CANCELLED, () -> client.callTool("echo", HI, interrupting));
+      assertTrue(Thread.interrupted());
+      assertEquals(1, seen.get());
+    }
+  }
+
   @Test
   void aFloodOfStderrDoesNoHarm() {
     try (var server = hostile("stdio", "stderr");
