@@ -11,6 +11,7 @@ import itertools
 import os
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +21,11 @@ from ._topics import TOPICS
 if TYPE_CHECKING:
     from ._wire import Handlers
 
-# A handler that falls this far behind misses progress, so that a server cannot fill the memory.
-_MOST_WAITING_PROGRESS = 65_536
+# Like the core, a call drops the oldest progress when it comes faster than it is handled.
+_MOST_WAITING_BYTES = 16 << 20
+_OVERHEAD_BYTES = 256
+# A timeout or a close must not wait for a slow handler to get through a flood.
+_MOST_PROGRESS_BEFORE_FAILURE = 16
 # Exit waits for a thread that watches a queue, so it never watches for long.
 _WATCH_MS = 250
 
@@ -29,28 +33,52 @@ _WATCH_MS = 250
 class Call:
     """One running operation, and its events that have not been handled yet."""
 
-    __slots__ = ("asking", "dispatcher", "events", "id", "waiter")
+    __slots__ = ("asking", "dispatcher", "events", "id", "progress", "progress_bytes", "waiter")
 
     def __init__(self, dispatcher: Dispatcher, id: int) -> None:
         self.dispatcher, self.id = dispatcher, id
+        # Questions and the end, which follow all progress and are never dropped.
         self.events: list[tuple[str | None, Any]] = []
+        # Made when it is needed, since most calls have none.
+        self.progress: deque[tuple[RawObject, int]] | None = None
+        self.progress_bytes = 0
         self.waiter: asyncio.Future[None] | None = None
         self.asking: asyncio.Task[None] | None = None
 
-    def post(self, topic: str | None, payload: object) -> None:
-        if topic != "progress" or len(self.events) < _MOST_WAITING_PROGRESS:
+    def post(self, topic: str | None, payload: Any) -> None:
+        if topic == "progress":
+            self._add_progress(payload)
+        else:
             self.events.append((topic, payload))
+            if type(payload) is not RawObject:
+                while self.progress and len(self.progress) > _MOST_PROGRESS_BEFORE_FAILURE:
+                    self._take_progress(self.progress)
         if self.waiter is not None and not self.waiter.done():
             self.waiter.set_result(None)
+
+    def _add_progress(self, step: RawObject) -> None:
+        if self.progress is None:
+            self.progress = deque()
+        size = len(step.to_json().encode()) + _OVERHEAD_BYTES
+        while self.progress and self.progress_bytes + size > _MOST_WAITING_BYTES:
+            self._take_progress(self.progress)
+        self.progress.append((step, size))
+        self.progress_bytes += size
+
+    def _take_progress(self, waiting: deque[tuple[RawObject, int]]) -> RawObject:
+        step, size = waiting.popleft()
+        self.progress_bytes -= size
+        return step
 
     async def outcome(self, handlers: Handlers) -> RawObject:
         """Handles events until the last. If this raises, the call goes on until `cancel`."""
         while True:
-            if not self.events:
-                self.waiter = self.dispatcher.loop.create_future()
-                await self.waiter
-            events, self.events = self.events, []
-            for topic, payload in events:
+            if self.progress:
+                handled = handlers["progress"](*TOPICS["progress"][0](self._take_progress(self.progress)))
+                if handled is not None and inspect.isawaitable(handled):
+                    await handled
+            elif self.events:
+                topic, payload = self.events.pop(0)
                 if topic is None:
                     if type(payload) is not RawObject:
                         raise payload
@@ -58,12 +86,12 @@ class Call:
                         self.asking.cancel()
                     return payload
                 handler, (arguments_of, to_answer) = handlers[topic], TOPICS[topic]
-                if topic != "progress":
-                    # In a task, so that the call can end while its handler still waits for a person.
-                    self.asking = asyncio.create_task(self._answer(handler, arguments_of(payload), to_answer))
-                    self.asking.add_done_callback(self._report_failure)
-                elif (handled := handler(*arguments_of(payload))) is not None and inspect.isawaitable(handled):
-                    await handled
+                # In a task, so that the call can end while its handler still waits for a person.
+                self.asking = asyncio.create_task(self._answer(handler, arguments_of(payload), to_answer))
+                self.asking.add_done_callback(self._report_failure)
+            else:
+                self.waiter = self.dispatcher.loop.create_future()
+                await self.waiter
 
     async def _answer(
         self, handler: Callable[..., Any], arguments: tuple[Any, ...], to_answer: Callable[[object], object]

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextvars
+import json
 
 import mcpdual
 import pytest
 import uvloop
 from mcpdual import AsyncClient, ElicitResult
+from mcpdual._loop import Call
+from mcpdual._native import RawObject
 from support import fails, is_running, until
 
 
@@ -112,6 +115,33 @@ def test_closing_cancels_a_handler_that_still_waits(run, serve):
         await cancelled.wait()
 
     run(main())
+
+
+def backlog(steps, message=""):
+    call = Call(None, 0)
+    for step in range(steps):
+        call.post("progress", RawObject(json.dumps({"progress": step, "message": message})))
+    return call
+
+
+def test_waiting_progress_is_bounded_by_its_size_and_keeps_the_newest():
+    call, seen = backlog(40, "x" * (1 << 20)), []
+    call.post(None, RawObject("{}"))
+    asyncio.run(call.outcome({"progress": lambda step: seen.append(step.progress)}))
+    assert seen == list(range(25, 40))
+
+
+def test_a_failure_overtakes_the_progress_that_waits_for_a_handler():
+    call, seen = backlog(1000), []
+
+    async def note(step):
+        seen.append(step.progress)
+        if step.progress == 0:
+            call.post(None, mcpdual.McpError("too late", "timeout"))
+
+    with fails("timeout"):
+        asyncio.run(call.outcome({"progress": note}))
+    assert seen == [0, *range(984, 1000)]
 
 
 def test_a_cancelled_wait_loses_no_event(run, server):
