@@ -232,7 +232,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_unknown_outcome(mut self) -> Self {
+    /// Marks a failure that came after the request was sent, such as an answer that a binding has no room for.
+    pub fn with_unknown_outcome(mut self) -> Self {
         self.0.outcome_unknown = true;
         self.adding("The outcome is unknown: the request may have run, so check before you send it again")
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mcpdual_core::boundary::{Event, Handle, Queue, Request};
-use mcpdual_core::{Error, ErrorKind, JsonObject};
+use mcpdual_core::{Error, ErrorKind};
 use napi::bindgen_prelude::{Array, External};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode, UnknownReturnValue};
 use napi::{Env, Result, Status, check_status, sys};
@@ -72,12 +72,16 @@ impl Calls {
             let json = match event {
                 Event::Progress(progress) => batch.set(at + 1, PROGRESS).map(|()| progress),
                 Event::Question(topic, question) => batch.set(at + 1, topic.as_str()).map(|()| question),
-                Event::Done(outcome) => match outcome.and_then(within_v8_limit) {
-                    Ok(result) => batch.set(at + 1, RESULT).map(|()| result),
-                    Err(error) => batch.set(at + 1, FAILURE).map(|()| error.to_json()),
-                },
+                Event::Done(Ok(result)) => batch.set(at + 1, RESULT).map(|()| result),
+                Event::Done(Err(error)) => batch.set(at + 1, FAILURE).map(|()| error.to_json()),
             }?;
-            batch.set(at + 2, strings::create(env, &integers::marked(json.as_str()))?)?;
+            let mut text = integers::marked(json.as_str());
+            if text.len() > LONGEST_TEXT {
+                self.queue.cancel(id);
+                batch.set(at + 1, FAILURE)?;
+                text = too_long(text.len()).into();
+            }
+            batch.set(at + 2, strings::create(env, &text)?)?;
         }
         Ok(batch)
     }
@@ -100,12 +104,8 @@ impl Calls {
     }
 }
 
-/// Only a raised `maxMessageBytes` or `maxListBytes` lets such a result through, and it must not fail its whole batch.
-fn within_v8_limit(result: JsonObject) -> mcpdual_core::Result<JsonObject> {
-    match result.as_str().len() {
-        ..=LONGEST_TEXT => Ok(result),
-        size => {
-            Err(Error::new(ErrorKind::Limit, format!("the result has {size} bytes, too many for a string in Node")))
-        }
-    }
+/// Only a raised `maxMessageBytes` or `maxListBytes` lets such an event through, and it must not fail its whole batch.
+fn too_long(bytes: usize) -> String {
+    let text = format!("the server sent {bytes} bytes, too many for a string in Node");
+    Error::new(ErrorKind::Limit, text).with_unknown_outcome().to_json().to_string()
 }

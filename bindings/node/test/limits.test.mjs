@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Client } from "mcpdual";
 import { http, isSoak, linuxOnly, output, program, stdio } from "./helpers.mjs";
 
 const sizes = isSoak ? {} : { maxMessageBytes: 1 << 20, maxPages: 50 };
@@ -72,3 +73,10 @@ for (const [transport, start, table] of [
     assert.deepEqual(endings, expected);
   });
 }
+
+test("a result that no string can hold says that the tool may have run", { skip: !isSoak }, async (t) => {
+  const client = new Client(stdio("modern"), { maxMessageBytes: 1 << 30 });
+  t.after(() => client.close());
+  const call = client.callTool({ name: "big", arguments: { bytes: 1 << 29 } });
+  await assert.rejects(call, { kind: "limit", message: /string in Node/, outcomeUnknown: true });
+});

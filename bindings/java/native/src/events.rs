@@ -66,5 +66,5 @@ fn encode(id: u64, event: Event) -> (i64, (String, usize)) {
 
 fn too_large(bytes: usize) -> String {
     let text = format!("the server answered, but the Java heap has no room for its {bytes} bytes. Raise -Xmx");
-    Error::new(ErrorKind::Limit, text).to_json().as_str().to_owned()
+    Error::new(ErrorKind::Limit, text).with_unknown_outcome().to_json().as_str().to_owned()
 }

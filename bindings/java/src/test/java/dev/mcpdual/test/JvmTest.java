@@ -106,7 +106,7 @@ class JvmTest {
   @Test
   void aLargeTextNeedsTwiceItsSizeOfHeapAndFailsClearlyWithLess() throws Exception {
     assertEquals(String.valueOf(24 << 20), runGuest(24 << 20, "-Xmx64m", "-Xmn4m"));
-    assertTrue(runGuest(24 << 20, "-Xmx16m").matches("limit: .*-Xmx"));
+    assertTrue(runGuest(24 << 20, "-Xmx16m").matches("limit: .*-Xmx. The outcome is unknown.*"));
   }
 
   @Test
