@@ -19,6 +19,9 @@ final class Fields {
 
   private volatile Map<String, Object> parsed;
 
+  /** Set if the members are read one by one, so that one beyond the parser's limits hides none. */
+  private volatile Map<String, Unparsed> apart;
+
   Fields(byte[] json) {
     this.json = json;
   }
@@ -26,6 +29,13 @@ final class Fields {
   Fields(Map<String, Object> parsed) {
     this.json = null;
     this.parsed = parsed;
+  }
+
+  /** Parses only the members that are asked for. */
+  static Fields apart(byte[] json) {
+    Fields fields = new Fields(json);
+    fields.apart = Unparsed.members(json);
+    return fields;
   }
 
   Map<String, Object> all() {
@@ -42,7 +52,22 @@ final class Fields {
   }
 
   Object get(String name) {
-    return all().get(name);
+    return valueOf(member(name));
+  }
+
+  /** The value, or its {@link Unparsed} text. */
+  private Object member(String name) {
+    if (apart == null) {
+      try {
+        return all().get(name);
+      } catch (McpException error) {
+        if (error.kind() != McpException.Kind.LIMIT) {
+          throw error;
+        }
+        apart = Unparsed.members(json);
+      }
+    }
+    return apart.get(name);
   }
 
   /** Converts a member to the user's own type, or gives null if it is absent. */
@@ -100,17 +125,18 @@ final class Fields {
   }
 
   Fields fields(String name) {
-    return new Fields(map(name));
+    return fieldsOrEmpty(member(name));
   }
 
   <T> T optional(String name, Function<Fields, T> type) {
-    return optionalMap(name) == null ? null : type.apply(fields(name));
+    Fields fields = asFields(member(name));
+    return fields == null ? null : type.apply(fields);
   }
 
   List<String> strings(String name) {
     List<String> strings = new ArrayList<>();
     for (Object item : items(name)) {
-      if (item instanceof String text) {
+      if (valueOf(item) instanceof String text) {
         strings.add(text);
       }
     }
@@ -123,8 +149,7 @@ final class Fields {
     return new AbstractList<>() {
       @Override
       public T get(int index) {
-        Map<String, Object> item = asMap(items.get(index));
-        return type.apply(new Fields(item == null ? Map.of() : item));
+        return type.apply(fieldsOrEmpty(items.get(index)));
       }
 
       @Override
@@ -135,7 +160,27 @@ final class Fields {
   }
 
   private List<?> items(String name) {
-    return get(name) instanceof List<?> items ? items : List.of();
+    Object member = member(name);
+    if (member instanceof Unparsed text && text.startsWith('[')) {
+      return text.parts();
+    }
+    return member instanceof List<?> items ? items : List.of();
+  }
+
+  private static Object valueOf(Object member) {
+    return member instanceof Unparsed text ? text.value() : member;
+  }
+
+  private static Fields asFields(Object member) {
+    if (member instanceof Unparsed text && text.startsWith('{')) {
+      return new Fields(text.bytes());
+    }
+    return member instanceof Map<?, ?> ? new Fields(asMap(member)) : null;
+  }
+
+  private static Fields fieldsOrEmpty(Object member) {
+    Fields fields = asFields(member);
+    return fields == null ? new Fields(Map.of()) : fields;
   }
 
   @SuppressWarnings("unchecked") // JsonReader makes no other kind of map.

@@ -45,16 +45,22 @@ final class JsonReader {
   }
 
   /** Reads an object from UTF-8. */
+  @SuppressWarnings("unchecked") // This class makes no other kind of map.
   static Map<String, Object> read(byte[] json) {
+    if (readValue(json) instanceof Map<?, ?> object) {
+      return (Map<String, Object>) object;
+    }
+    throw new McpException(McpException.Kind.PROTOCOL, "the JSON is not one object", null);
+  }
+
+  static Object readValue(byte[] json) {
     try (JsonParser parser = FACTORY.createParser(json)) {
-      Map<String, Object> object =
-          parser.nextToken() == JsonToken.START_OBJECT
-              ? new JsonReader(json, parser).object()
-              : null;
-      if (object == null || parser.nextToken() != null) {
-        throw new McpException(McpException.Kind.PROTOCOL, "the JSON is not one object", null);
+      JsonToken first = parser.nextToken();
+      Object value = first == null ? null : new JsonReader(json, parser).value(first);
+      if (first == null || parser.nextToken() != null) {
+        throw new McpException(McpException.Kind.PROTOCOL, "the JSON is not one value", null);
       }
-      return object;
+      return value;
     } catch (StreamConstraintsException | NumberFormatException cause) {
       throw beyondLimits(cause);
     } catch (IOException cause) {

@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Locale;
 
@@ -57,7 +58,7 @@ public final class McpException extends RuntimeException {
   }
 
   private McpException(byte[] json) {
-    super(new Fields(json).string("message"));
+    super(Fields.apart(json).string("message"));
     this.json = json;
   }
 
@@ -69,7 +70,7 @@ public final class McpException extends RuntimeException {
   }
 
   static McpException of(Fields error) {
-    return new McpException(JsonWriter.bytes(error.all()));
+    return new McpException(error.toJson().getBytes(StandardCharsets.UTF_8));
   }
 
   static McpException config(String message) {
@@ -84,8 +85,9 @@ public final class McpException extends RuntimeException {
     return internal("cannot start a thread. Raise the process's limit on threads or memory", cause);
   }
 
+  /** Only {@link #data} parses the server's data, which may be beyond the parser's limits. */
   private Fields fields() {
-    return new Fields(json);
+    return Fields.apart(json);
   }
 
   private Integer smallInteger(String name) {

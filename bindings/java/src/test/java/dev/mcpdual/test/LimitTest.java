@@ -76,6 +76,7 @@ class LimitTest {
     try (var server = hostile(transport, "nesting");
         var client = server.client()) {
       var result = client.callTool("echo", HI);
+      assertEquals("deep", result.text());
       assertFails(Kind.LIMIT, result::structuredContent);
       assertFails(Kind.LIMIT, () -> result.structuredContent(JsonNode.class));
       assertTrue(result.toJson().contains("{\"a\":1}"));

@@ -15,6 +15,7 @@ import dev.mcpdual.McpException;
 import dev.mcpdual.McpException.Kind;
 import dev.mcpdual.MediaContent;
 import dev.mcpdual.ResourceLink;
+import dev.mcpdual.Tool;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectInputStream;
@@ -30,6 +31,8 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class ValueTest {
   @AutoClose private final Fixture server = Fixture.stdio("modern");
@@ -170,6 +173,55 @@ class ValueTest {
       var refusal = assertFails(Kind.HTTP, () -> echo(turnedAway, "hi"));
       assertEquals(429, refusal.status());
       assertEquals(Duration.ofSeconds(7), refusal.retryAfter());
+    }
+  }
+
+  static List<String> beyondTheParser() {
+    return List.of("[".repeat(1500) + "]".repeat(1500), "9".repeat(1500), "1e99999999999");
+  }
+
+  /** A stdio server that gives its first request this answer, byte for byte. */
+  private static McpClientAdapter answering(String members) {
+    String script =
+        """
+        read -r line
+        id=$(printf %s "$line" | grep -o '"id":[0-9]*')
+        printf '{"jsonrpc":"2.0",%s,%s}\\n' "$id" "$0"
+        cat >/dev/null
+        """;
+    var scripted = new McpClientAdapter(List.of("sh", "-c", script, members));
+    scripted.setProtocolVersion("2026-07-28");
+    return scripted;
+  }
+
+  @ParameterizedTest(name = "{index}")
+  @MethodSource("beyondTheParser")
+  void unreadableDataDoesNotHideItsError(String value) {
+    String answer = "\"error\":{\"code\":7,\"message\":\"no\",\"data\":" + value + "}";
+    try (var scripted = answering(answer)) {
+      var error = assertFails(Kind.PROTOCOL, () -> echo(scripted, "hi"));
+      assertEquals(7, error.code());
+      assertFails(Kind.LIMIT, error::data);
+      assertTrue(error.toJson().contains(value));
+    }
+  }
+
+  @ParameterizedTest(name = "{index}")
+  @MethodSource("beyondTheParser")
+  void anUnreadableSchemaHidesNothingElse(String value) {
+    String answer =
+        """
+        "result":{"resultType":"complete","tools":[ \
+        {"name" : "odd", "title": "\\"],:{e\\\\", "icons": [ ], "inputSchema": {"default": %s}} , \
+        {"name": "plain", "inputSchema": {"type": "object"}}]}\
+        """;
+    try (var scripted = answering(answer.formatted(value))) {
+      List<Tool> tools = scripted.listTools().tools();
+      assertEquals(List.of("odd", "plain"), tools.stream().map(Tool::name).toList());
+      assertEquals("\"],:{e\\", tools.get(0).title());
+      assertEquals(List.of(), tools.get(0).icons());
+      assertFails(Kind.LIMIT, tools.get(0)::inputSchema);
+      assertEquals(Map.of("type", "object"), tools.get(1).inputSchema());
     }
   }
 }
