@@ -21,14 +21,14 @@ from ._results import (
     ReadResourceResult,
     SubscriptionFilter,
 )
-from ._topics import TOPICS
+from ._topics import TOPICS, Asked
 from ._wire import respell
 
 TYPE_CHECKING = False
 if not TYPE_CHECKING:
     from ._base import overload
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any, overload
 
     from typing_extensions import Self, Unpack
@@ -37,16 +37,24 @@ if TYPE_CHECKING:
     from .options import CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
 
 
-def _on_event(handlers: Handlers) -> Callable[[str, RawObject], object]:
-    def handle(topic: str, event: RawObject) -> object:
-        arguments_of, to_answer = TOPICS[topic]
-        answer = handlers[topic](*arguments_of(event))
+class _Handling(Asked):
+    """Runs one call's handlers."""
+
+    __slots__ = ("handlers",)
+
+    def __init__(self, handlers: Handlers) -> None:
+        self.handlers, self.auth_cause = handlers, None
+
+    def __call__(self, topic: str, event: RawObject) -> object:
+        handler, (arguments_of, to_answer) = self.handlers[topic], TOPICS[topic]
+        try:
+            answer = handler(*arguments_of(event))
+        except Exception as raised:
+            return self.answer_for_failure(topic, raised)
         if hasattr(answer, "__await__") and hasattr(answer, "close"):
             answer.close()
             raise McpError(f"the {topic} handler is asynchronous. Use a plain function, or AsyncClient", "config")
         return to_answer(answer)
-
-    return handle
 
 
 class Operations(Base):
@@ -54,9 +62,12 @@ class Operations(Base):
 
     def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
         wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
+        handling = _Handling(handlers) if handlers else None
         try:
-            return self._handle.run(operation, params, wire, _on_event(handlers) if handlers else None)
+            return self._handle.run(operation, params, wire, handling)
         except McpError as error:
+            if handling is not None:
+                handling.add_cause(error)
             respell(error, options or ())
             raise
 

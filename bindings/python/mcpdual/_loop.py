@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ._native import Handle, Queue, RawObject
-from ._topics import TOPICS
+from ._topics import TOPICS, Asked
 
 if TYPE_CHECKING:
     from ._wire import Handlers
@@ -30,13 +30,13 @@ _MOST_PROGRESS_BEFORE_FAILURE = 16
 _WATCH_MS = 250
 
 
-class Call:
+class Call(Asked):
     """One running operation, and its events that have not been handled yet."""
 
     __slots__ = ("asking", "dispatcher", "events", "id", "progress", "progress_bytes", "waiter")
 
     def __init__(self, dispatcher: Dispatcher, id: int) -> None:
-        self.dispatcher, self.id = dispatcher, id
+        self.dispatcher, self.id, self.auth_cause = dispatcher, id, None
         # Questions and the end, which follow all progress and are never dropped.
         self.events: list[tuple[str | None, Any]] = []
         # Made when it is needed, since most calls have none.
@@ -81,25 +81,29 @@ class Call:
                 topic, payload = self.events.pop(0)
                 if topic is None:
                     if type(payload) is not RawObject:
+                        self.add_cause(payload)
                         raise payload
                     if self.asking is not None:
                         self.asking.cancel()
                     return payload
-                handler, (arguments_of, to_answer) = handlers[topic], TOPICS[topic]
                 # In a task, so that the call can end while its handler still waits for a person.
-                self.asking = asyncio.create_task(self._answer(handler, arguments_of(payload), to_answer))
+                self.asking = asyncio.create_task(self._answer(topic, handlers[topic], payload))
                 self.asking.add_done_callback(self._report_failure)
             else:
                 self.waiter = self.dispatcher.loop.create_future()
                 await self.waiter
 
-    async def _answer(
-        self, handler: Callable[..., Any], arguments: tuple[Any, ...], to_answer: Callable[[object], object]
-    ) -> None:
-        returned = (
-            handler(*arguments) if inspect.iscoroutinefunction(handler) else await _on_a_thread(handler, arguments)
-        )
-        self.dispatcher.queue.answer(self.id, to_answer(await returned if inspect.isawaitable(returned) else returned))
+    async def _answer(self, topic: str, handler: Callable[..., Any], question: RawObject) -> None:
+        arguments_of, to_answer = TOPICS[topic]
+        arguments = arguments_of(question)
+        try:
+            returned = (
+                handler(*arguments) if inspect.iscoroutinefunction(handler) else await _on_a_thread(handler, arguments)
+            )
+            answer = to_answer(await returned if inspect.isawaitable(returned) else returned)
+        except Exception as raised:
+            answer = self.answer_for_failure(topic, raised)
+        self.dispatcher.queue.answer(self.id, answer)
 
     def _report_failure(self, asking: asyncio.Task[None]) -> None:
         try:

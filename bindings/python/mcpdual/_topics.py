@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ._auth import AuthorizationRequest, TokenRequest
+from ._errors import McpError
 from ._results import Elicitation, InputRequest, Progress
 from ._wire import milliseconds
 
@@ -12,6 +13,27 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._native import RawObject
+
+# The core must hear of these handlers' failures, since a group's other servers may share the call.
+_AUTH_TOPICS = frozenset(["token", "authorize", "loadLogin", "saveLogin"])
+
+
+class Asked:
+    """A call whose handlers the core may ask."""
+
+    __slots__ = ("auth_cause",)
+    auth_cause: Exception | None
+
+    def answer_for_failure(self, topic: str, raised: Exception) -> object:
+        """Raises it again, which cancels the call, unless it came from an authorization handler."""
+        if topic not in _AUTH_TOPICS:
+            raise raised
+        self.auth_cause = raised
+        return {"error": f"{type(raised).__name__}: {raised}"}
+
+    def add_cause(self, error: BaseException) -> None:
+        if self.auth_cause is not None and isinstance(error, McpError) and error.kind == "auth":
+            error.__cause__ = self.auth_cause
 
 
 def _token(supplied: object) -> object:

@@ -4,7 +4,7 @@ import logging
 import stat
 
 import pytest
-from mcpdual import Auth
+from mcpdual import Auth, Client
 from support import consent, fails, visit
 
 
@@ -41,9 +41,18 @@ def test_a_token_callback_is_asked_again_after_a_refusal(api, server):
     assert asked == [(server.target, False), (server.target, True)]
 
 
-def test_what_a_token_callback_raises_reaches_the_caller(api, server):
-    with pytest.raises(ZeroDivisionError):
+def test_what_a_token_callback_raises_is_the_cause_of_the_error(api, server):
+    with fails("auth", "ZeroDivisionError") as raised:
         api.Client(server.target, auth=Auth(token_callback=lambda request: 1 / 0)).connect()
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+
+
+def test_ctrl_c_in_a_token_callback_cancels_the_call(server):
+    def supply(request):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Client(server.target, auth=Auth(token_callback=supply)).connect()
 
 
 def test_a_desktop_login_is_refreshed_kept_in_a_file_and_forgotten(api, serve, era, tmp_path, caplog):

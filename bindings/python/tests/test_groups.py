@@ -119,3 +119,12 @@ def test_loading_starts_nothing_and_names_a_mistake(api, serve):
         api.Group(config_text='{"mcpServers":\n{"a": ]}}')
     with fails("config", "config_text"):
         api.Group()
+
+
+def test_a_token_callback_that_raises_fails_only_its_server(api, serve, tmp_path):
+    file = tmp_path / "mcp.json"
+    file.write_text(config(local=serve().entry, secure=serve("modern", "http", "--auth").entry))
+    with api.Group(file, auth=Auth(token_callback=lambda request: 1 / 0), wait=60) as group:
+        assert group.call_tool("local__echo", {"text": "hi"}).text == "hi"
+        error = settled(group)["secure"].error
+        assert error.kind == "auth" and "ZeroDivisionError" in error.message

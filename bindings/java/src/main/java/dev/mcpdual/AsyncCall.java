@@ -88,7 +88,7 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
   }
 
   private void finish(Event last) {
-    T result = type.apply(last.outcome());
+    T result = type.apply(request.outcome(last));
     if ((claimed || !future.complete(result)) && result instanceof Subscription unwanted) {
       unwanted.close();
     }

@@ -13,7 +13,8 @@ import java.util.function.Function;
  * client.setAuth(Auth.oauth().browser(true).file(Path.of("logins.json")));
  * }</pre>
  *
- * <p>If a callback or a store throws, the call that needed it fails with that exception.
+ * <p>If a callback or a store throws, the call that needed it fails with {@code AUTH}, and has that
+ * exception as its cause.
  */
 public final class Auth {
   final Map<String, Object> options;

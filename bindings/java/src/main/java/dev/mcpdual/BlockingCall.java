@@ -34,7 +34,7 @@ final class BlockingCall {
       while (true) {
         for (Event event : Event.poll(queue, EVENTS_AT_ONCE)) {
           if (event.isLast()) {
-            return event.outcome();
+            return request.outcome(event);
           } else if (event.kind() == Event.Kind.LOG) {
             Log.write(event);
           } else if (!(interruptible && Thread.currentThread().isInterrupted())) {
@@ -62,7 +62,7 @@ final class BlockingCall {
           Dispatcher.INSTANCE.cancel(mailbox);
           interruptible = false;
         } else if (event.isLast()) {
-          return event.outcome();
+          return request.outcome(event);
         } else {
           request.react(Dispatcher.INSTANCE.queue, event);
         }

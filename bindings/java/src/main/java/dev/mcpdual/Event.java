@@ -39,10 +39,4 @@ record Event(long id, Kind kind, byte[] body) {
   boolean isLast() {
     return kind == Kind.RESULT || kind == Kind.FAILURE;
   }
-
-  /** The result that a last event holds, unless it holds an error. */
-  Fields outcome() {
-    McpException.check(kind == Kind.FAILURE ? body : null);
-    return new Fields(body);
-  }
 }

@@ -3,6 +3,7 @@ package dev.mcpdual;
 import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
 /** An operation that is ready to start, and the user's code for its events. */
@@ -10,11 +11,18 @@ final class Request {
   /** Answers the core's questions on one topic, with a value to write as JSON. */
   interface Handler extends Function<Fields, Object> {}
 
+  /** The core must hear of their failures, since a group's other servers may share the call. */
+  private static final Set<String> AUTH_TOPICS =
+      Set.of("token", "authorize", "loadLogin", "saveLogin");
+
   private final Handle handle;
   private final String operation;
   private final Map<String, ?> params;
   private final CallOptions options;
   private final Map<String, Handler> handlers;
+
+  /** What an authorization handler threw. */
+  private volatile Exception authCause;
 
   /** {@code handlers} are the client's, by topic. {@code params} may be null. */
   Request(
@@ -52,10 +60,38 @@ final class Request {
       options.progress().accept(new Progress(body));
       return;
     }
-    Handler handler = handlers.get(body.string("topic"));
+    Object answer = answer(body.string("topic"), body.fields("question"));
+    Native.answer(queue, event.id(), JsonWriter.bytes(answer));
+  }
+
+  private Object answer(String topic, Fields question) {
+    Handler handler = handlers.get(topic);
     if (handler == null) {
-      throw McpException.config("the call has no handler for " + body.string("topic"));
+      throw McpException.config("the call has no handler for " + topic);
     }
-    Native.answer(queue, event.id(), JsonWriter.bytes(handler.apply(body.fields("question"))));
+    try {
+      return handler.apply(question);
+    } catch (Exception thrown) {
+      boolean interrupted =
+          thrown instanceof InterruptedException || Thread.currentThread().isInterrupted();
+      if (interrupted || !AUTH_TOPICS.contains(topic)) {
+        throw thrown;
+      }
+      authCause = thrown;
+      return Map.of("error", thrown.toString());
+    }
+  }
+
+  /** The result that the last event holds, unless it holds an error. */
+  Fields outcome(Event last) {
+    try {
+      McpException.check(last.kind() == Event.Kind.FAILURE ? last.body() : null);
+    } catch (McpException error) {
+      if (authCause != null && error.kind() == McpException.Kind.AUTH) {
+        error.initCause(authCause);
+      }
+      throw error;
+    }
+    return new Fields(last.body());
   }
 }

@@ -5,7 +5,7 @@ import static dev.mcpdual.test.Support.echo;
 import static dev.mcpdual.test.Support.get;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -68,7 +68,8 @@ class AuthTest {
               }
               return new Token("fixture-token");
             }));
-    assertThrows(IllegalStateException.class, () -> echo(client, "hi"));
+    var error = assertFails(Kind.AUTH, () -> echo(client, "hi"));
+    assertInstanceOf(IllegalStateException.class, error.getCause());
     assertEquals("hi", echo(client, "hi"));
   }
 

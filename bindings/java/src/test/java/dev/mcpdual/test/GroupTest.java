@@ -226,4 +226,21 @@ class GroupTest {
           return !local.isRunning();
         });
   }
+
+  @Test
+  void aTokenCallbackThatThrowsFailsOnlyItsServer() throws Exception {
+    try (var secure = Fixture.http("modern", "--auth");
+        var group = group(Map.of("local", local.entry(), "secure", secure.entry()))) {
+      group.setAuth(
+          Auth.tokenCallback(
+              request -> {
+                throw new IllegalStateException("the vault is locked");
+              }));
+      group.start();
+      assertEquals("hi", group.callTool("local__echo", Map.of("text", "hi")).text());
+      var error = group.status().servers().get(1).error();
+      assertEquals(Kind.AUTH, error.kind());
+      assertTrue(error.getMessage().contains("the vault is locked"), error::getMessage);
+    }
+  }
 }
