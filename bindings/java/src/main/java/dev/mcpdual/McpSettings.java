@@ -3,6 +3,7 @@ package dev.mcpdual;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
@@ -281,6 +282,24 @@ public abstract sealed class McpSettings permits McpLifecycle {
    */
   public final void setValidateOutput(boolean on) {
     set("validateOutput", on);
+  }
+
+  /**
+   * Lists and calls only these tools.
+   *
+   * @param names all by default
+   */
+  public final void setAllowedTools(List<String> names) {
+    set("allowedTools", names == null ? null : List.copyOf(names));
+  }
+
+  /**
+   * Neither lists nor calls these tools, even if they are allowed.
+   *
+   * @param names none by default
+   */
+  public final void setDeniedTools(List<String> names) {
+    set("deniedTools", names == null ? null : List.copyOf(names));
   }
 
   static Double millis(Duration length) {

@@ -248,6 +248,9 @@ class FeatureTest {
       }
       tuned.setProxy("");
       tuned.setEnv(Map.of("GREETING", "😀"));
+      tuned.setAllowedTools(List.of("inspect", "echo"));
+      tuned.setDeniedTools(List.of("echo"));
+      assertEquals(List.of("inspect"), tuned.listTools().tools().stream().map(Tool::name).toList());
       JsonNode seen = json(tuned.callTool("inspect", Map.of()));
       assertEquals("😀", seen.at("/env/GREETING").asText());
       assertEquals(folder.toRealPath().toString(), seen.get("cwd").asText());
