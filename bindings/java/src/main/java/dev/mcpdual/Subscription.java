@@ -5,7 +5,9 @@ import java.lang.ref.Reference;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 
 /**
@@ -20,6 +22,9 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
   private final Map<String, Long> params;
   private final Cleaner.Cleanable end;
   private volatile boolean closed;
+
+  /** Waits whose future was completed early. The next call takes one over, so no event is lost. */
+  private final Queue<EventWait> abandoned = new ConcurrentLinkedQueue<>();
 
   Subscription(McpOperations client, Handle handle, Fields result) {
     long clientId = handle.id;
@@ -37,22 +42,42 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
 
   /** {@return the next event, once there is one, or null after the last} */
   public Notification next() {
+    if (closed) {
+      return null;
+    }
     try {
-      return closed ? null : client.call("nextEvent", params, CallOptions.NONE, this::event);
+      EventWait wait = abandoned.poll();
+      return wait == null
+          ? client.call("nextEvent", params, CallOptions.NONE, Subscription::event)
+          : wait.take(this::keep);
     } finally {
       Reference.reachabilityFence(this);
     }
   }
 
-  /** {@return a future of the next event, or of null after the last} */
+  /**
+   * {@return a future of the next event, or of null after the last} Cancelling it or timing it out
+   * loses no event.
+   */
   public CompletableFuture<Notification> nextAsync() {
-    return closed
-        ? CompletableFuture.completedFuture(null)
-        : client.callAsync("nextEvent", params, CallOptions.NONE, this::event);
+    if (closed) {
+      return CompletableFuture.completedFuture(null);
+    }
+    EventWait wait = abandoned.poll();
+    if (wait == null) {
+      wait =
+          new EventWait(
+              client.callAsync("nextEvent", params, CallOptions.NONE, Subscription::event));
+    }
+    return wait.takeAsync(this::keep);
   }
 
-  /** Not static, so that a waiting future keeps the subscription from being cleaned up. */
-  private Notification event(Fields event) {
+  /** Through this, a waiting future also keeps the subscription from being cleaned up. */
+  private void keep(EventWait wait) {
+    abandoned.add(wait);
+  }
+
+  private static Notification event(Fields event) {
     return event.flag("done") ? null : new Notification(event);
   }
 

@@ -4,6 +4,7 @@ import static dev.mcpdual.test.Support.assertFails;
 import static dev.mcpdual.test.Support.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -29,7 +30,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -133,6 +137,29 @@ class FeatureTest {
     try (var old = Fixture.on(transport, "legacy");
         var listener = old.client()) {
       assertFails(Kind.UNSUPPORTED, listener.listenAsync(new Filter().withPrompts()));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"http", "stdio"})
+  void aWaitThatIsGivenUpLosesNoEvent(String transport) {
+    try (var changing = Fixture.on(transport, "modern");
+        var listener = changing.client();
+        var changes = listener.listen(new Filter().withTools().withPrompts())) {
+      var late = changes.nextAsync().orTimeout(1, TimeUnit.MILLISECONDS);
+      assertInstanceOf(
+          TimeoutException.class, assertThrows(CompletionException.class, late::join).getCause());
+      Thread.currentThread().interrupt();
+      assertFails(Kind.CANCELLED, changes::next);
+      assertTrue(Thread.interrupted());
+
+      for (int round = 0; round < 50; round++) {
+        listener.callTool("notify", Map.of());
+        var racing = changes.nextAsync();
+        var first = racing.cancel(false) ? changes.next() : racing.join();
+        assertEquals("notifications/tools/list_changed", first.method());
+        assertEquals("notifications/prompts/list_changed", changes.nextAsync().join().method());
+      }
     }
   }
 
