@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Auth, Storage};
-use crate::api::Answerer;
+use crate::api::{Answerer, Outcome};
 use crate::json::JsonObject;
+use crate::ops::Backend;
 use crate::runtime::Topic;
 use crate::types::results;
 
@@ -23,15 +24,49 @@ results! {
         /// The scopes that the server asked for.
         scopes: Vec<String> = "scopes",
     }
+}
 
-    /// A login that waits for its user.
-    AuthorizationRequest {
-        /// The page to send the user to.
-        url: String = "url",
-        /// Where their browser will return.
-        redirect_uri: String = "redirectUri",
-        /// Whether mcpdual is listening there.
-        listening: bool = "listening",
+/// A login that waits for its user.
+#[derive(Clone)]
+pub struct AuthorizationRequest {
+    /// The page to send the user to.
+    pub url: String,
+    /// Where their browser will return.
+    pub redirect_uri: String,
+    /// Whether mcpdual is listening there.
+    pub listening: bool,
+    json: JsonObject,
+}
+
+impl AuthorizationRequest {
+    /// Every field in its wire name: `url`, `redirectUri` and `listening`.
+    pub fn json(&self) -> &JsonObject {
+        &self.json
+    }
+}
+
+impl From<JsonObject> for AuthorizationRequest {
+    fn from(json: JsonObject) -> Self {
+        let text = |key| json.get_str(key).map(String::from).unwrap_or_default();
+        let listening = json.get("listening") == Some("true");
+        Self { url: text("url"), redirect_uri: text("redirectUri"), listening, json }
+    }
+}
+
+impl Outcome for AuthorizationRequest {
+    fn read(result: JsonObject, _: &Backend) -> Self {
+        result.into()
+    }
+}
+
+/// Leaves out the URL's query, which has the login's `state`.
+impl fmt::Debug for AuthorizationRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let page = self.url.split('?').next().unwrap_or_default();
+        f.debug_struct("AuthorizationRequest")
+            .field("url", &format!("{page}?..."))
+            .field("listening", &self.listening)
+            .finish_non_exhaustive()
     }
 }
 
@@ -109,5 +144,19 @@ impl Auth {
         let answer = move |question| Some(handler(question).unwrap_or_else(failure).to_string());
         self.answerers.push((topic, Answerer::Blocking(Arc::new(answer))));
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_printed_login_has_no_state() {
+        let url = "https://login.example/authorize?state=secret";
+        let login = AuthorizationRequest::from(JsonObject::new().with("url", url).with("listening", true));
+        assert_eq!(login.url, url);
+        let printed = r#"AuthorizationRequest { url: "https://login.example/authorize?...", listening: true, .. }"#;
+        assert_eq!(format!("{login:?}"), printed);
     }
 }

@@ -20,4 +20,11 @@ public final class AuthorizationRequest extends McpValue {
   public boolean listening() {
     return fields.flag("listening");
   }
+
+  /** Leaves out the URL's query, which has the login's {@code state}. */
+  @Override
+  public String toString() {
+    String page = url().split("\\?", 2)[0];
+    return "AuthorizationRequest[url=" + page + "?..., listening=" + listening() + "]";
+  }
 }

@@ -41,7 +41,7 @@ public class McpValue {
   }
 
   @Override
-  public final String toString() {
+  public String toString() {
     return getClass().getSimpleName() + toJson();
   }
 }

@@ -135,6 +135,8 @@ class AuthTest {
     client.setAuth(Auth.oauth());
     AuthorizationRequest login = client.beginLoginAsync().join();
     assertTrue(login.listening());
+    assertTrue(login.url().contains("state="));
+    assertFalse(login.toString().contains("state="));
     var finished = client.finishLoginAsync(null);
     get(consent(login));
     finished.join();
