@@ -8,9 +8,10 @@ use foldhash::HashMap;
 use crate::error::{Error, Result};
 use crate::runtime::Backlog;
 use crate::transport::{Answer, Incoming, Reply};
-use crate::wire::{Notification, RpcError, code};
+use crate::wire::{Notification, RpcError};
 
-const PARSE_ERROR: i64 = -32700;
+/// JSON-RPC's codes for a parse error and an invalid request.
+const UNREADABLE: [i64; 2] = [-32700, -32600];
 /// How long the pipe may go unwatched between two blocking calls, and how long one of them keeps it.
 pub(super) const LOAN: Duration = Duration::from_millis(20);
 
@@ -102,7 +103,7 @@ impl Calls {
     /// The request that an error without an id is for, if it can be for no other message.
     pub fn owner_of(&self, error: &RpcError) -> Option<u64> {
         // Any other code may come from the server's own work, while a tool is still running.
-        let is_unreadable = matches!(error.code, Some(PARSE_ERROR | code::INVALID_REQUEST));
+        let is_unreadable = error.code.is_some_and(|code| UNREADABLE.contains(&code));
         let id = self.only().filter(|_| self.answered >= self.doubtful_until)?;
         (is_unreadable || self.pending[&id].is_opening).then_some(id)
     }
