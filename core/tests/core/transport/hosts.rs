@@ -133,12 +133,13 @@ fn running_out_of_descriptors_is_a_clear_error_that_passes() {
     let printed = in_own_process(&[], || {
         let outside = Outside::start(&[]);
         setrlimit(Resource::Nofile, Rlimit { current: Some(64), ..getrlimit(Resource::Nofile) }).unwrap();
-        for target in outside.targets().into_iter().rev() {
-            let client = Client::new(target, pinned()).unwrap();
+        // Both are kept, since a dropped client frees its descriptors in the background, after the next hoard is made.
+        let clients = outside.targets().map(|target| Client::new(target, pinned()).unwrap());
+        for client in clients.iter().rev() {
             let mut hoard: Vec<_> = std::iter::from_fn(|| File::open("/dev/null").ok()).collect();
             let spare = hoard.len();
             // One more each time, so that every step that needs a descriptor fails once.
-            while let Err(error) = echo(&client, "hi") {
+            while let Err(error) = echo(client, "hi") {
                 assert_error(&error, ErrorKind::Internal, "resource limits");
                 assert!(!error.outcome_unknown());
                 hoard.pop().unwrap();
