@@ -76,6 +76,7 @@ pub(crate) struct Outgoing<'a, 'name> {
     /// Requests that set up the connection are never followed by `notifications/cancelled`.
     pub cancellable: bool,
     /// Whether a bare 401 comes back instead of starting a login, because it may be about the session.
+    #[cfg_attr(not(feature = "auth"), expect(dead_code))]
     pub defers_login: bool,
 }
 
