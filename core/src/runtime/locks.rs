@@ -2,6 +2,7 @@
 //!
 //! They keep no table of sleeping threads, as parking_lot does, which a forked child would inherit without the threads.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{self, MutexGuard, PoisonError, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Instant;
 
@@ -37,16 +38,24 @@ impl<T> RwLock<T> {
     }
 }
 
+/// Counts its sleepers, because waking nobody would still be a system call. The waiters' mutex orders the count.
 #[derive(Default)]
-pub(crate) struct Condvar(sync::Condvar);
+pub(crate) struct Condvar {
+    inner: sync::Condvar,
+    sleepers: AtomicUsize,
+}
 
 impl Condvar {
     pub fn notify_one(&self) {
-        self.0.notify_one();
+        if self.sleepers.load(Relaxed) > 0 {
+            self.inner.notify_one();
+        }
     }
 
     pub fn notify_all(&self) {
-        self.0.notify_all();
+        if self.sleepers.load(Relaxed) > 0 {
+            self.inner.notify_all();
+        }
     }
 
     /// Sleeps until `ready` holds, or `until` at the latest.
@@ -57,6 +66,9 @@ impl Condvar {
         ready: impl Fn(&T) -> bool,
     ) -> MutexGuard<'a, T> {
         let length = until.saturating_duration_since(Instant::now());
-        self.0.wait_timeout_while(guard, length, |value| !ready(value)).unwrap_or_else(PoisonError::into_inner).0
+        self.sleepers.fetch_add(1, Relaxed);
+        let woken = self.inner.wait_timeout_while(guard, length, |value| !ready(value));
+        self.sleepers.fetch_sub(1, Relaxed);
+        woken.unwrap_or_else(PoisonError::into_inner).0
     }
 }

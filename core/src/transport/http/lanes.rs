@@ -103,6 +103,13 @@ struct Idle {
     closed: bool,
 }
 
+impl Idle {
+    fn until_next_sweep(&self) -> Duration {
+        let oldest = self.ready.front().filter(|_| self.draining.is_empty());
+        oldest.map_or(SWEEP_INTERVAL, |(_, since)| IDLE_LIFE.saturating_sub(since.elapsed()).max(SWEEP_INTERVAL))
+    }
+}
+
 impl Lanes {
     pub fn new(route: Arc<Route>, peer: Arc<Peer>) -> Arc<Self> {
         Arc::new(Self { route, peer, idle: Mutex::default() })
@@ -143,7 +150,7 @@ impl Lanes {
             && let Ok(reactor) = self.peer.shared.reactor()
         {
             idle.sweeping = true;
-            reactor.spawn(sweep(Arc::downgrade(self)));
+            reactor.spawn(sweep(Arc::downgrade(self), idle.until_next_sweep()));
         }
     }
 
@@ -153,9 +160,9 @@ impl Lanes {
 }
 
 /// Closes connections that are no longer worth keeping, for as long as there are any.
-async fn sweep(lanes: Weak<Lanes>) {
+async fn sweep(lanes: Weak<Lanes>, mut pause: Duration) {
     loop {
-        tokio::time::sleep(SWEEP_INTERVAL).await;
+        tokio::time::sleep(pause).await;
         let Some(lanes) = lanes.upgrade() else { return };
         let mut idle = lanes.idle.lock();
         while let Some((lane, mut body, since)) = idle.draining.pop_front() {
@@ -172,6 +179,7 @@ async fn sweep(lanes: Weak<Lanes>) {
             *idle = Idle { closed: idle.closed, ..Idle::default() };
             return;
         }
+        pause = idle.until_next_sweep();
     }
 }
 
