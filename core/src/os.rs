@@ -1,8 +1,8 @@
-//! What needs the operating system's own calls, and with it all of the core's `unsafe`.
+//! What needs the operating system's own calls, and all of the core's `unsafe`.
 #![allow(unsafe_code)]
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 
 /// A value that is made on first use and never freed. It takes no lock, since `fork` would copy one that is held.
 pub(crate) struct PerProcess<T>(AtomicPtr<T>);
@@ -31,6 +31,30 @@ impl<T: Send + Sync> PerProcess<T> {
     /// Safe to call from a fork handler.
     pub fn forget(&self) {
         self.0.store(ptr::null_mut(), Ordering::Release);
+    }
+}
+
+/// As `String::from_utf8`, which is nine times slower on text that is not ASCII.
+pub(crate) fn text_if_utf8(bytes: Vec<u8>) -> Result<String, Vec<u8>> {
+    if simdutf8::basic::from_utf8(&bytes).is_err() {
+        return Err(bytes);
+    }
+    // SAFETY: they have just been checked.
+    Ok(unsafe { String::from_utf8_unchecked(bytes) })
+}
+
+/// Keeps the memory of one large message, and of the values made from it, at hand for the next.
+///
+/// glibc gives free memory back once it has twice the largest block freed so far, and faulting it in again costs more
+/// than the parsing. Freeing a larger block, which is never touched, raises that mark to 16 MiB at most.
+pub(crate) fn expect_messages_of(bytes: usize) {
+    static LARGEST_FREED: AtomicUsize = AtomicUsize::new(128 * 1024);
+    let block = (bytes.min(2 << 20) * 4).next_power_of_two();
+    if cfg!(target_env = "gnu") && block > LARGEST_FREED.load(Ordering::Relaxed) {
+        LARGEST_FREED.store(block, Ordering::Relaxed);
+        let mut untouched = Vec::<u8>::new();
+        let _ = untouched.try_reserve_exact(block);
+        std::hint::black_box(untouched);
     }
 }
 

@@ -4,7 +4,7 @@ use mcpdual_core::{JsonObject, Result, boundary};
 
 use crate::client::Client;
 use crate::error::{ErrorOut, contained, misuse, required};
-use crate::json::{Object, find, quoted};
+use crate::json::{Object, quoted};
 use crate::result::Output;
 use crate::text::{Input, Inputs};
 
@@ -168,7 +168,8 @@ pub extern "C" fn mcpdual_next_event(
     error: ErrorOut,
 ) -> Option<Box<Output>> {
     call(client, "nextEvent", options, error, |params| {
-        Ok(params.raw("subscription", id_of(required(subscription, "the subscription")?).unwrap_or("null")))
+        let id = required(subscription, "the subscription")?.subscription;
+        Ok(params.raw("subscription", &id.map_or("null".into(), |id| id.to_string())))
     })
 }
 
@@ -176,14 +177,10 @@ pub extern "C" fn mcpdual_next_event(
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_unlisten(client: Option<&Client>, subscription: Option<&Output>) {
     contained(|| {
-        if let Some((client, id)) = client.zip(subscription.and_then(id_of).and_then(|id| id.parse().ok())) {
+        if let Some((client, id)) = client.zip(subscription.and_then(|result| result.subscription)) {
             boundary::unlisten(&client.handle, id);
         }
     });
-}
-
-fn id_of(subscription: &Output) -> Option<&str> {
-    find(subscription.json(), "/subscription")
 }
 
 /// Makes the parameters with which to run an operation again after a round that was taken by hand. `params` are those

@@ -1,9 +1,7 @@
 //! Puts JSON objects together, and finds values in them, without turning a number or a string into anything else.
 
-use std::collections::HashMap;
-
+use mcpdual_core::boundary::json::{self, elements, member, unquoted};
 use mcpdual_core::{JsonObject, Result};
-use serde_json::value::RawValue;
 
 use crate::error::misuse;
 use crate::text::Input;
@@ -64,8 +62,7 @@ pub(crate) fn checked<'a>(json: Input<'a>, what: &str) -> Result<&'a str> {
 }
 
 fn one_value<'a>(json: &'a str, what: &str) -> Result<&'a str> {
-    let value = serde_json::from_str(json).map(RawValue::get);
-    value.map_err(|cause| misuse(format!("invalid JSON in {what}: {cause}")))
+    json::checked(json).map_err(|cause| misuse(format!("invalid JSON in {what}: {cause}")))
 }
 
 pub(crate) fn quoted(text: &str) -> String {
@@ -81,18 +78,12 @@ pub(crate) fn find<'a>(json: &'a str, pointer: &str) -> Option<&'a str> {
 
 fn child<'a>(parent: &'a str, step: &str) -> Option<&'a str> {
     if parent.starts_with('[') {
-        return items(parent).get(step.parse::<usize>().ok()?).copied();
+        return elements(parent).get(step.parse::<usize>().ok()?).copied();
     }
-    let members: HashMap<String, &RawValue> = serde_json::from_str(parent).ok()?;
-    members.get(&step.replace("~1", "/").replace("~0", "~")).map(|value| value.get())
-}
-
-/// None, for anything but an array.
-pub(crate) fn items(array: &str) -> Vec<&str> {
-    serde_json::from_str::<Vec<&RawValue>>(array).unwrap_or_default().into_iter().map(RawValue::get).collect()
+    member(parent, &step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// A string's text, or any other value's JSON.
 pub(crate) fn plain(value: &str) -> String {
-    serde_json::from_str(value).unwrap_or_else(|_| value.into())
+    unquoted(value).unwrap_or(value.into()).into_owned()
 }

@@ -6,15 +6,18 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use mcpdual_core::JsonObject;
+use mcpdual_core::boundary::json::elements;
 
 use crate::error::contained;
-use crate::json::{find, items, plain};
+use crate::json::{find, plain};
 use crate::text::{Input, Lent, Text};
 
 /// A JSON object: what a call returned, a step of progress, or a question.
 pub struct Output {
     json: Text,
     is_error: bool,
+    /// In the result of `listen`.
+    pub(crate) subscription: Option<u64>,
     text: OnceLock<Text>,
     found: Lent,
 }
@@ -22,7 +25,8 @@ pub struct Output {
 impl From<JsonObject> for Output {
     fn from(object: JsonObject) -> Self {
         let is_error = object.get("isError") == Some("true");
-        Self { json: object.into(), is_error, text: OnceLock::new(), found: Lent::default() }
+        let subscription = object.get("subscription").and_then(|id| id.parse().ok());
+        Self { json: object.into(), is_error, subscription, text: OnceLock::new(), found: Lent::default() }
     }
 }
 
@@ -32,7 +36,7 @@ impl Output {
     }
 
     fn joined_text(&self) -> Text {
-        let blocks = items(find(self.json(), "/content").unwrap_or_default());
+        let blocks = elements(find(self.json(), "/content").unwrap_or_default());
         let is_text = |block: &&str| find(block, "/type").is_some_and(|kind| plain(kind) == "text");
         let texts = blocks.into_iter().filter(is_text).filter_map(|block| find(block, "/text")).map(plain);
         texts.reduce(|all, next| all + "\n" + &next).unwrap_or_default().into()

@@ -138,7 +138,7 @@ pub(super) fn completion(reference: Reference<'_>, argument: &str, typed: &str) 
 pub(super) fn named(name: &str, arguments: impl Serialize) -> Result<JsonObject> {
     let arguments = serde_json::to_string(&arguments)
         .map_err(|cause| Error::config(format!("the arguments cannot be written as JSON: {cause}")))?;
-    let mut params = JsonObject::new().with("name", name);
+    let mut params = JsonObject::with_room(name.len() + arguments.len() + 32).with("name", name);
     params.push_raw("arguments", &arguments);
     Ok(params)
 }

@@ -4,6 +4,7 @@
 //! this thread or start it on a [`Queue`]. Nothing here panics, and the host's code never runs on a thread of ours.
 
 mod config;
+pub mod json;
 pub mod logs;
 mod queue;
 mod request;

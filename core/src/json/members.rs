@@ -1,13 +1,9 @@
 //! A borrowed, lenient view of one level of an object or an array.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::{Json, span, unquoted};
+use super::{Json, Scanner, span, unquoted};
 
 /// An object's keys, still quoted, and its values, still JSON.
 #[derive(Default)]
@@ -16,7 +12,7 @@ pub(crate) struct Members<'a>(pub Vec<(&'a str, &'a str)>);
 impl<'a> Members<'a> {
     /// The members of `text`, or none if it is not an object.
     pub fn of(text: &'a str) -> Self {
-        serde_json::from_str::<MaybeObject>(text).ok().and_then(|value| value.0).unwrap_or_default()
+        Scanner::whole(text, Scanner::maybe_object).ok().flatten().unwrap_or_default()
     }
 
     /// A member's JSON. Null counts as absent, and of two equal keys the last counts, as in other parsers.
@@ -24,7 +20,7 @@ impl<'a> Members<'a> {
         self.0
             .iter()
             .rev()
-            .find(|(name, _)| is_key(name, key))
+            .find(|(name, _)| is_key(name.as_bytes(), key))
             .map(|(_, value)| *value)
             .filter(|value| *value != "null")
     }
@@ -56,67 +52,30 @@ impl<'a> Members<'a> {
     }
 }
 
-pub(super) fn is_key(quoted: &str, key: &str) -> bool {
+#[inline]
+pub(super) fn is_key(quoted: &[u8], key: &str) -> bool {
     let inside = &quoted[1..quoted.len() - 1];
-    (inside == key && !key.contains('\\'))
-        || (inside.len() > key.len()
-            && inside.as_bytes().contains(&b'\\')
-            && unquoted(quoted).is_some_and(|k| k == key))
+    // Most keys are told apart by their length or their first letter.
+    if inside.len() < key.len() || (inside.first() != key.as_bytes().first() && inside[0] != b'\\') {
+        return false;
+    }
+    match inside.contains(&b'\\') {
+        true => serde_json::from_slice::<String>(quoted).is_ok_and(|name| name == key),
+        false => inside == key.as_bytes(),
+    }
 }
 
-/// The elements of `text`, or none if it is not an array.
-pub(crate) fn elements(text: &str) -> Vec<&str> {
-    serde_json::from_str::<Vec<&RawValue>>(text).unwrap_or_default().into_iter().map(RawValue::get).collect()
+/// The JSON of each element of `text`, or none if it is not an array.
+pub fn elements(text: &str) -> Vec<&str> {
+    Scanner::whole(text, |scanner| scanner.elements(Scanner::value)).unwrap_or_default()
 }
 
 /// The objects in the array `text`.
 pub(crate) fn objects(text: &str) -> impl Iterator<Item = Members<'_>> {
-    maybe_objects(text).flatten()
+    maybe_objects(text).into_iter().flatten()
 }
 
-/// The members of each element of the array `text` that is an object, in one pass over it.
-pub(crate) fn maybe_objects(text: &str) -> impl Iterator<Item = Option<Members<'_>>> {
-    // An element such as 1e999 fails the one pass, and must not hide the others.
-    let one_by_one = |_| elements(text).into_iter().map(|element| MaybeObject(Some(Members::of(element)))).collect();
-    serde_json::from_str::<Vec<MaybeObject>>(text).unwrap_or_else(one_by_one).into_iter().map(|element| element.0)
-}
-
-/// Any value: its members if it is an object.
-pub(crate) struct MaybeObject<'a>(pub Option<Members<'a>>);
-
-impl<'de> Deserialize<'de> for MaybeObject<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(MaybeObject(None))
-    }
-}
-
-macro_rules! not_an_object {
-    ($($visit:ident($($value:ty)?)),*) => {$(
-        fn $visit<E>(self $(, _: $value)?) -> Result<Self, E> {
-            Ok(self)
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for MaybeObject<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let mut members = Vec::with_capacity(6);
-        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            members.push((key.get(), value.get()));
-        }
-        Ok(Self(Some(Members(members))))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Self, A::Error> {
-        while seq.next_element::<IgnoredAny>()?.is_some() {}
-        Ok(self)
-    }
-
-    not_an_object!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+/// The members of each element of the array `text` that is an object.
+pub(super) fn maybe_objects(text: &str) -> Vec<Option<Members<'_>>> {
+    Scanner::whole(text, |scanner| scanner.elements(Scanner::maybe_object)).unwrap_or_default()
 }

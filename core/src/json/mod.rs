@@ -2,11 +2,14 @@
 
 #[cfg(test)]
 pub(crate) mod arbitrary;
+mod layout;
 mod members;
 mod object;
 mod repair;
+mod scan;
 #[cfg(test)]
 mod tests;
+mod unquote;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,9 +17,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-pub(crate) use members::{MaybeObject, Members, elements, maybe_objects, objects};
+pub use members::elements;
+pub(crate) use members::{Members, objects};
 pub use object::JsonObject;
 pub(crate) use repair::{mend_surrogates, text_from};
+pub(crate) use scan::{Invalid, Items, Scanner, fault_in};
+pub use unquote::{pieces, unquoted};
 
 use crate::error::{Error, Result};
 
@@ -71,15 +77,6 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 /// `text` as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
-}
-
-/// The text of a valid JSON value, if that value is a string.
-pub(crate) fn unquoted(value: &str) -> Option<Cow<'_, str>> {
-    let inside = value.strip_prefix('"')?.strip_suffix('"')?;
-    match memchr::memchr(b'\\', inside.as_bytes()) {
-        None => Some(Cow::Borrowed(inside)),
-        Some(_) => serde_json::from_str(value).ok().map(Cow::Owned),
-    }
 }
 
 /// The strings in a JSON array.

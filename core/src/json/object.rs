@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::members::is_key;
-use super::{MaybeObject, Members, mend_surrogates, span, unquoted};
+use super::layout::{ItemIndex, Layout, Member, view};
+use super::members::{is_key, maybe_objects};
+use super::{Members, Scanner, fault_in, mend_surrogates, unquoted};
 use crate::error::{Error, Result};
 
 /// A JSON object as text. Its members are indexed, so reading one does not parse the others.
@@ -17,26 +17,7 @@ pub struct JsonObject {
     text: String,
     start: usize,
     members: Vec<Member>,
-}
-
-#[derive(Clone)]
-struct Member {
-    key: Range<usize>,
-    value: Range<usize>,
-}
-
-/// Where an object and its members lie in a larger text.
-pub(crate) struct Layout {
-    extent: Option<Range<usize>>,
-    members: Vec<Member>,
-}
-
-impl Members<'_> {
-    pub(crate) fn layout(&self, source: &str) -> Layout {
-        let mut members = Vec::with_capacity(self.0.len() + 1);
-        members.extend(self.0.iter().map(|(key, value)| Member { key: span(source, key), value: span(source, value) }));
-        Layout { extent: self.extent(source), members }
-    }
+    items: Option<Box<ItemIndex>>,
 }
 
 impl Layout {
@@ -45,23 +26,31 @@ impl Layout {
         let Some(extent) = self.extent else { return JsonObject::new() };
         source.truncate(extent.end);
         source.push('}');
-        JsonObject { text: source, start: extent.start, members: self.members }
+        JsonObject { text: source, start: extent.start, members: self.members, items: self.items }
     }
 }
 
 impl JsonObject {
     /// An empty object.
     pub fn new() -> Self {
-        Self { text: String::from("{}"), start: 0, members: Vec::new() }
+        Self::with_room(0)
+    }
+
+    /// An empty object that can grow by `bytes` in place.
+    pub(crate) fn with_room(bytes: usize) -> Self {
+        let mut text = String::with_capacity(bytes + 2);
+        text.push_str("{}");
+        Self { text, start: 0, members: Vec::new(), items: None }
     }
 
     /// Checks that `text` is one JSON object. `what` names it in the error, which never quotes the text.
     pub fn from_text(text: impl Into<String>, what: &str) -> Result<Self> {
         let text = mend_surrogates(text.into());
-        let layout = match serde_json::from_str::<MaybeObject>(text.trim_start_matches('\u{feff}')) {
-            Ok(MaybeObject(Some(members))) => members.layout(&text),
-            Ok(MaybeObject(None)) => return Err(Error::config(format!("{what} must be a JSON object"))),
-            Err(cause) => return Err(Error::config(format!("invalid JSON in {what}: {cause}"))),
+        let json = text.trim_start_matches('\u{feff}');
+        let layout = match Scanner::whole(json, Scanner::maybe_object) {
+            Ok(Some(members)) => members.layout(None, &text),
+            Ok(None) => return Err(Error::config(format!("{what} must be a JSON object"))),
+            Err(_) => return Err(Error::config(format!("invalid JSON in {what}: {}", fault_in(json)))),
         };
         Ok(layout.cut(text))
     }
@@ -92,8 +81,25 @@ impl JsonObject {
 
     /// The JSON text of one member. Null counts as absent.
     pub fn get(&self, key: &str) -> Option<&str> {
-        let member = self.members.iter().rev().find(|member| is_key(&self.text[member.key.clone()], key))?;
-        Some(&self.text[member.value.clone()]).filter(|value| *value != "null")
+        Some(&self.text[self.find(key)?.value.clone()]).filter(|value| *value != "null")
+    }
+
+    fn find(&self, key: &str) -> Option<&Member> {
+        self.members.iter().rev().find(|member| is_key(&self.text.as_bytes()[member.key.clone()], key))
+    }
+
+    /// The members of each element of an array that is an object.
+    pub(crate) fn items(&self, key: &str) -> Vec<Option<Members<'_>>> {
+        let Some(Member { value, .. }) = self.find(key) else { return Vec::new() };
+        match self.items.as_ref().filter(|index| index.array == *value) {
+            Some(index) => index.members.iter().map(|item| Some(view(item.as_ref()?, &self.text))).collect(),
+            None => maybe_objects(&self.text[value.clone()]),
+        }
+    }
+
+    /// A copy that is only as large as its text, for keeping.
+    pub(crate) fn without_item_index(&self) -> Self {
+        Self { text: self.text.clone(), start: self.start, members: self.members.clone(), items: None }
     }
 
     /// The text of a member that is a string.
@@ -112,7 +118,7 @@ impl JsonObject {
     }
 
     pub(crate) fn members(&self) -> Members<'_> {
-        Members(self.raw_members().collect())
+        view(&self.members, &self.text)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -161,8 +167,8 @@ impl JsonObject {
     }
 
     pub(crate) fn remove(&mut self, key: &str) {
-        if self.raw_members().any(|(name, _)| is_key(name, key)) {
-            let mut rest = Self::new();
+        if self.find(key).is_some() {
+            let mut rest = Self::with_room(self.as_str().len());
             self.iter().filter(|(name, _)| name != key).for_each(|(name, value)| rest.push_raw(&name, value));
             *self = rest;
         }

@@ -4,12 +4,14 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::os;
+
 static SURROGATE_STARTS: LazyLock<[Finder<'static>; 2]> =
     LazyLock::new(|| [Finder::new(br"\ud"), Finder::new(br"\uD")]);
 
 /// Bad UTF-8 becomes U+FFFD.
 pub(crate) fn text_from(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
+    os::text_if_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(&bad).into_owned())
 }
 
 /// An escaped surrogate without its partner, as left by cutting a UTF-16 string, becomes U+FFFD.

@@ -34,6 +34,27 @@ fn a_number_out_of_range_hides_no_other_element() {
     assert_eq!(names, ["a", "b"]);
 }
 
+#[test]
+fn a_value_of_any_depth_or_length_hides_nothing_after_it() {
+    let (deep, long) = ("[".repeat(5000) + &"]".repeat(5000), "9".repeat(5000));
+    let item = format!(r#"{{"deep": {deep}, "long": {long} , "name": "a"}}"#);
+    let mut results = Vec::new();
+    crate::wire::decode(format!(r#"{{"result": {{"tools": [{item}, {deep}, {item}], "more": 1}}, "id": 1}}"#), |it| {
+        results.push(it)
+    });
+    let [crate::wire::Message::Response { id: Some(1), outcome: Ok(result) }] = &results[..] else {
+        panic!("no result")
+    };
+    assert_eq!(result.get("more"), Some("1"));
+    for result in [result, &result.without_item_index()] {
+        let items = result.items("tools");
+        let fields =
+            items.iter().map(|item| item.as_ref().map(|item| ["deep", "long", "name"].map(|key| item.get(key))));
+        let whole = Some([Some(&*deep), Some(&*long), Some(r#""a""#)]);
+        assert!(fields.eq([whole, None, whole]));
+    }
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(256))]
 
@@ -69,6 +90,28 @@ proptest! {
         let escaped: String = units.iter().enumerate().map(escape).collect();
         let mended = mend_surrogates(format!("\"{escaped}\""));
         prop_assert_eq!(parse::<String>(&mended).unwrap(), String::from_utf16_lossy(&units));
+    }
+
+    #[test]
+    fn a_string_is_the_same_wherever_it_is_cut(
+        parts in vec(select(&["a", "u", "d", "é", "😀", r"\\", r"\n", r#"\""#, r"\u00e9", r"\ud83d\uDE00"][..]), 0..40),
+        size in 1..20_usize,
+    ) {
+        let inside = parts.concat();
+        prop_assert_eq!(pieces(&inside, size).collect::<Option<String>>(), parse(&format!("\"{inside}\"")).ok());
+    }
+
+    #[test]
+    fn a_damaged_object_is_taken_exactly_if_a_full_parser_takes_it(
+        object in object(),
+        place: prop::sample::Index,
+        put in select(&["", ",", ":", "]", "}", "{", "\"", "\\", "0", "-", ".", "e", " ", "\n", "NaN"][..]),
+    ) {
+        let mut text = object.to_string();
+        let (at, letter) = text.char_indices().nth(place.index(text.chars().count())).unwrap();
+        text.replace_range(at..at + letter.len_utf8(), put);
+        let is_object = text.starts_with('{') && parse::<&RawValue>(&text).is_ok();
+        prop_assert_eq!(JsonObject::from_text(&*text, "it").is_ok(), is_object, "{}", text);
     }
 
     #[test]

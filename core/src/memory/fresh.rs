@@ -63,7 +63,7 @@ impl Fresh {
         }
         state.bytes += size;
         state.by_expiry.insert((asked_at + life, key.clone()));
-        state.entries.insert(key, (result.clone(), asked_at + life));
+        state.entries.insert(key, (result.without_item_index(), asked_at + life));
     }
 
     /// Drops the results of `method` whose subject starts with `prefix`.
@@ -82,6 +82,9 @@ impl Fresh {
     pub fn forget_related(&self, uri: &str) {
         self.forget(method::READ_RESOURCE, uri);
         let mut state = self.state.lock();
+        if state.entries.is_empty() {
+            return;
+        }
         let cuts = uri.match_indices(['/', '#', '?']).take(64).flat_map(|(at, _)| [at, at + 1]);
         for (end, elicits) in cuts.flat_map(|end| [(end, false), (end, true)]) {
             state.remove(&Key { method: method::READ_RESOURCE, subject: Some(uri[..end].into()), elicits });

@@ -1,9 +1,9 @@
 //! What calling a tool needs from its definition.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use super::mirror::{ANNOTATION, Mirror, mirrors_in};
 use crate::json::Members;
@@ -11,6 +11,8 @@ use crate::runtime::RwLock;
 
 /// A server whose tools keep changing names starts the table afresh at this size.
 const MOST_TOOLS: usize = 200_000;
+
+static ANNOTATED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(ANNOTATION));
 
 #[derive(Default)]
 pub(crate) struct Schemas {
@@ -34,8 +36,7 @@ impl Schemas {
 
     /// Takes note of a listed tool, or says why its annotations are invalid.
     pub fn learn(&self, name: &str, tool: &Members, keeps_output: bool) -> Result<(), &'static str> {
-        let annotated =
-            tool.get("inputSchema").filter(|schema| memmem::find(schema.as_bytes(), ANNOTATION.as_bytes()).is_some());
+        let annotated = tool.get("inputSchema").filter(|schema| ANNOTATED.find(schema.as_bytes()).is_some());
         let mirrors = annotated.map(mirrors_in).transpose();
         let verdict = mirrors.as_ref().map(drop).map_err(|reason| *reason);
         let mirrors = mirrors.ok().flatten().filter(|all| !all.is_empty()).map(Into::into);

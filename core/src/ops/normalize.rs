@@ -1,6 +1,8 @@
 //! Gives every result the shape that its modern type promises, so that no language has to.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::json::{self, JsonObject, Members};
 use crate::wire::method;
@@ -15,6 +17,8 @@ const STRUCTURAL: &str = "annotations arguments capabilities completion content 
     resource resources tools";
 const CONTENT_TYPES: [&str; 5] = ["\"text\"", "\"image\"", "\"audio\"", "\"resource\"", "\"resource_link\""];
 const DEEPEST: usize = 5;
+
+static NULL: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("null"));
 
 fn is_in(names: &str, key: &str) -> bool {
     names.split(' ').any(|name| name == key)
@@ -71,7 +75,7 @@ pub(super) fn is_clean(key: &str, value: &str) -> bool {
 
 /// Passes over the word in prose, and over JSON inside a string, whose quotes are escaped.
 fn has_null_member(json: &str) -> bool {
-    memmem::find_iter(json.as_bytes(), b"null").any(|at| {
+    NULL.find_iter(json.as_bytes()).any(|at| {
         let before_colon = json.as_bytes()[..at].trim_ascii_end().strip_suffix(b":").map(<[u8]>::trim_ascii_end);
         before_colon.is_some_and(|key| key.ends_with(b"\"") && !key.ends_with(b"\\\""))
     })

@@ -72,7 +72,7 @@ impl Pages {
         let known_before = self.identities.len();
         let mut is_untouched = page.get(self.list.member).is_some();
         let mut kept: Vec<Cow<str>> = Vec::new();
-        for item in json::maybe_objects(array) {
+        for item in page.items(self.list.member) {
             let identity = item.as_ref().and_then(|item| item.str(self.list.identity));
             let is_repeat = identity.as_deref().is_some_and(|identity| !self.identities.insert(identity.into()));
             let item = item.unwrap_or_default();

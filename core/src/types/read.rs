@@ -1,6 +1,6 @@
 //! How a type is read from JSON text, and the macros that declare types by their wire names.
 
-use crate::json::{self, Json, Members};
+use crate::json::{self, Json, JsonObject, Members};
 
 /// A value that may be there.
 pub(crate) trait Read: Sized {
@@ -9,11 +9,19 @@ pub(crate) trait Read: Sized {
     fn read_each(array: &str) -> Vec<Self> {
         json::elements(array).into_iter().filter_map(Self::read).collect()
     }
+
+    fn read_each_in(result: &JsonObject, key: &str) -> Vec<Self> {
+        result.get(key).map(Self::read_each).unwrap_or_default()
+    }
 }
 
 /// A field of a struct, which has a value even when its member is absent.
-pub(crate) trait Field {
+pub(crate) trait Field: Sized {
     fn of(text: Option<&str>) -> Self;
+
+    fn in_result(result: &JsonObject, key: &str) -> Self {
+        Self::of(result.get(key))
+    }
 }
 
 /// A value that is read from an object.
@@ -28,6 +36,13 @@ impl<T: Record> Read for T {
 
     fn read_each(array: &str) -> Vec<Self> {
         json::objects(array).map(|members| Self::of_members(&members)).collect()
+    }
+
+    fn read_each_in(result: &JsonObject, key: &str) -> Vec<Self> {
+        let items = result.items(key);
+        let mut records = Vec::with_capacity(items.len());
+        records.extend(items.iter().flatten().map(Self::of_members));
+        records
     }
 }
 
@@ -70,6 +85,10 @@ impl<T: Read> Field for Option<T> {
 impl<T: Read> Field for Vec<T> {
     fn of(text: Option<&str>) -> Self {
         text.map(T::read_each).unwrap_or_default()
+    }
+
+    fn in_result(result: &JsonObject, key: &str) -> Self {
+        T::read_each_in(result, key)
     }
 }
 
@@ -133,7 +152,7 @@ macro_rules! results {
 
         impl From<$crate::json::JsonObject> for $name {
             fn from(json: $crate::json::JsonObject) -> Self {
-                Self { $($field: $crate::types::read::Field::of(json.get($key)),)* json }
+                Self { $($field: $crate::types::read::Field::in_result(&json, $key),)* json }
             }
         }
 

@@ -1,12 +1,7 @@
 //! Sorts a server's text into messages, in one pass that copies no result.
 
-use std::fmt;
-
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
 use super::{meta, method};
-use crate::json::{self, Json, JsonObject, MaybeObject, Members};
+use crate::json::{self, Invalid, Items, Json, JsonObject, Members, Scanner};
 
 pub(crate) enum Message {
     /// An answer. Its id is `None` when it is absent or null, and 0, which we never use, when it is not one of ours.
@@ -86,6 +81,7 @@ fn our_id(id: &str) -> u64 {
 
 /// Hands `each` the message in `text`, or each message of a batch.
 pub(crate) fn decode(text: String, mut each: impl FnMut(Message)) {
+    crate::os::expect_messages_of(text.len());
     let text = json::mend_surrogates(text);
     if !without_preamble(&text).starts_with('[') {
         return each(decode_one(text));
@@ -105,12 +101,12 @@ fn decode_one(text: String) -> Message {
     let (seen, parsed) = Seen::read(&text);
     let id = seen.id.map(our_id);
 
-    if let Err(cause) = parsed {
+    if parsed.is_err() {
         // The parser stops at the fault, and some servers write `jsonrpc` and `id` after the result.
         let id = id.or_else(|| seen.answers.then(|| last_id(&text)).flatten());
         return match id {
             Some(id) if seen.answers && (seen.versioned || text.contains(r#""jsonrpc""#)) => {
-                Message::Mangled { id, cause: format!("invalid JSON: {cause}") }
+                Message::Mangled { id, cause: format!("invalid JSON: {}", json::fault_in(without_preamble(&text))) }
             }
             _ => Message::Foreign(text),
         };
@@ -120,7 +116,7 @@ fn decode_one(text: String) -> Message {
             (false, _) => Message::Foreign(text),
             (true, Some(id)) => Message::Request { id: Json::trusted(id), method },
             (true, None) => {
-                let layout = seen.params.unwrap_or_default().layout(&text);
+                let layout = seen.params.unwrap_or_default().layout(None, &text);
                 Message::Notification(Notification { method, params: layout.cut(text) })
             }
         };
@@ -132,7 +128,7 @@ fn decode_one(text: String) -> Message {
             Message::Response { id, outcome: Err(error) }
         }
         (None, Some(result), _) if seen.versioned || id.is_some() => {
-            let layout = result.layout(&text);
+            let layout = result.layout(seen.items, &text);
             Message::Response { id, outcome: Ok(layout.cut(text)) }
         }
         (_, _, Some(id)) if seen.versioned => Message::Mangled { id, cause: "its result is not an object".into() },
@@ -167,39 +163,38 @@ struct Seen<'a> {
     error: Option<&'a str>,
     params: Option<Members<'a>>,
     result: Option<Members<'a>>,
+    /// The result's content or listed items, which most readers go through next.
+    items: Option<Items<'a>>,
 }
 
 impl<'a> Seen<'a> {
-    fn read(text: &'a str) -> (Self, serde_json::Result<()>) {
+    fn read(text: &'a str) -> (Self, Result<(), Invalid>) {
         let mut seen = Self::default();
-        let mut parser = serde_json::Deserializer::from_str(without_preamble(text));
-        let parsed = parser.deserialize_map(&mut seen).and_then(|()| parser.end());
+        let parsed = Scanner::whole(without_preamble(text), |scanner| {
+            scanner.each_member(|scanner, key| seen.read_member(scanner, &json::unquoted(key).unwrap_or_default()))
+        });
         (seen, parsed)
     }
-}
 
-impl<'de> Visitor<'de> for &mut Seen<'de> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON-RPC message")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let present = |value: &'de RawValue| Some(value.get()).filter(|value| *value != "null");
-        while let Some(key) = map.next_key::<&RawValue>()? {
-            let key = json::unquoted(key.get()).unwrap_or_default();
-            self.versioned |= key == "jsonrpc";
-            self.answers |= key == "result" || key == "error";
-            match &*key {
-                "id" => self.id = present(map.next_value()?),
-                "method" => self.method = present(map.next_value()?),
-                "error" => self.error = present(map.next_value()?),
-                "params" => self.params = map.next_value::<MaybeObject>()?.0,
-                "result" => self.result = map.next_value::<MaybeObject>()?.0,
-                _ => drop(map.next_value::<IgnoredAny>()?),
-            }
+    fn read_member(&mut self, scanner: &mut Scanner<'a>, key: &str) -> Result<(), Invalid> {
+        let present = |value: &'a str| Some(value).filter(|value| *value != "null");
+        self.versioned |= key == "jsonrpc";
+        self.answers |= key == "result" || key == "error";
+        match key {
+            "id" => self.id = present(scanner.value()?),
+            "method" => self.method = present(scanner.value()?),
+            "error" => self.error = present(scanner.value()?),
+            "params" => self.params = scanner.maybe_object()?,
+            "result" => self.result = scanner.maybe_object_with(|scanner, key| self.read_in_result(scanner, key))?,
+            _ => _ = scanner.value()?,
         }
         Ok(())
+    }
+
+    fn read_in_result(&mut self, scanner: &mut Scanner<'a>, key: &str) -> Result<&'a str, Invalid> {
+        match self.items.is_none() && key != r#""structuredContent""# && scanner.is_at_array() {
+            true => Ok(self.items.insert(scanner.items()?).array),
+            false => scanner.value(),
+        }
     }
 }

@@ -9,8 +9,8 @@ mod servers;
 mod tools;
 
 use clap::CommandFactory;
+use mcpdual_core::boundary::json;
 use mcpdual_core::{Error, ErrorKind, JsonObject};
-use serde_json::value::RawValue;
 
 pub use self::login::Login;
 use crate::args::{Cli, Command, Listing, Request};
@@ -74,11 +74,8 @@ fn end_list(out: &mut Output, is_empty: bool, what: &str, next_cursor: Option<&s
 
 /// The JSON of the entry called `name` in a list.
 fn entry_json<'a>(listed: &'a JsonObject, member: &str, name: &str) -> &'a str {
-    let entries: Vec<&RawValue> = serde_json::from_str(listed.get(member).unwrap_or_default()).unwrap_or_default();
-    let is_named = |entry: &&str| {
-        JsonObject::from_text(*entry, member).is_ok_and(|entry| entry.get_str("name").is_some_and(|own| own == name))
-    };
-    entries.into_iter().map(RawValue::get).find(is_named).unwrap_or("null")
+    let is_named = |entry: &&str| json::member(entry, "name").and_then(json::unquoted).is_some_and(|own| own == name);
+    json::elements(listed.get(member).unwrap_or_default()).into_iter().find(is_named).unwrap_or("null")
 }
 
 /// One tool or prompt.

@@ -1,9 +1,9 @@
 //! `servers`.
 
 use anstyle::Style;
+use mcpdual_core::boundary::json;
 use mcpdual_core::{Error, ErrorKind, Group, GroupStatus, JsonObject, Result, ServerStatus};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::args::Servers;
 use crate::failure::{Outcome, usage};
@@ -72,13 +72,12 @@ fn style_of(server: &ServerStatus) -> Style {
 fn as_json(status: &GroupStatus) -> Result<String> {
     let late: Value = Error::new(ErrorKind::Timeout, LATE).to_json().parse()?;
     // An error's data is the server's own JSON, which `Value` may be unable to hold.
-    let rows: Vec<&RawValue> =
-        serde_json::from_str(status.json().get("servers").unwrap_or_default()).unwrap_or_default();
-    let row = |(row, server): (&RawValue, &ServerStatus)| {
+    let rows = json::elements(status.json().get("servers").unwrap_or_default());
+    let row = |(row, server): (&str, &ServerStatus)| {
         if server.state != "connecting" {
             return Ok(row.to_string());
         }
-        let mut row: Value = JsonObject::from_text(row.get(), "a status")?.parse()?;
+        let mut row: Value = JsonObject::from_text(row, "a status")?.parse()?;
         (row["state"], row["error"]) = ("failed".into(), late.clone());
         Ok(row.to_string())
     };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use mcpdual_core::JsonObject;
-use serde_json::value::RawValue;
+use mcpdual_core::boundary::json;
 
 /// The limit on the branches followed for one value, and on the steps in one `$ref`.
 const MOST_PARTS: usize = 256;
@@ -174,6 +174,5 @@ fn object(json: &str) -> JsonObject {
 }
 
 fn elements(array: Option<&str>) -> Vec<&str> {
-    let elements: Vec<&RawValue> = array.and_then(|array| serde_json::from_str(array).ok()).unwrap_or_default();
-    elements.into_iter().map(RawValue::get).collect()
+    json::elements(array.unwrap_or_default())
 }
