@@ -2,6 +2,7 @@
 
 mod handle;
 mod hooks;
+mod huge;
 mod queue;
 mod read;
 mod write;

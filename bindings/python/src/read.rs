@@ -1,11 +1,11 @@
 //! From JSON to Python, one member at a time.
 
 use jiter::{PythonParse, StringCacheMode};
+use mcpdual_core::boundary::json;
 use mcpdual_core::{ErrorKind, JsonObject};
 use pyo3::prelude::*;
-use serde_json::value::RawValue;
 
-use crate::hooks;
+use crate::{hooks, huge};
 
 /// Below this, sharing equal strings saves less than making the cache costs.
 const WORTH_CACHING: usize = 512;
@@ -26,17 +26,17 @@ impl RawObject {
 
     #[pyo3(signature = (key, /))]
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.0.get(key).map(|value| parse(py, value)).transpose()
+        self.0.get(key).map(|value| huge::parse(py, value, 0)).transpose()
     }
 
     /// The objects in a member that is an array, each still text.
     fn objects(&self, key: &str) -> Vec<Self> {
-        let elements: Vec<&RawValue> = serde_json::from_str(self.0.get(key).unwrap_or_default()).unwrap_or_default();
-        elements.iter().filter_map(|element| JsonObject::from_text(element.get(), "").ok()).map(Self).collect()
+        let elements = json::elements(self.0.get(key).unwrap_or_default());
+        elements.into_iter().filter_map(|element| JsonObject::from_text(element, "").ok()).map(Self).collect()
     }
 
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        parse(py, self.0.as_str())
+        huge::parse(py, self.0.as_str(), 0)
     }
 
     fn to_json(&self) -> &str {
@@ -44,7 +44,7 @@ impl RawObject {
     }
 }
 
-fn parse<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
+pub fn parse_whole<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
     let cache_mode = if json.len() < WORTH_CACHING { StringCacheMode::None } else { StringCacheMode::Keys };
     let paused = (json.len() > WORTH_PAUSING_COLLECTION).then(|| PausedCollector::new(py));
     let parsed = PythonParse { cache_mode, ..PythonParse::default() }.python_parse(py, json.as_bytes());

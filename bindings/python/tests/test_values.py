@@ -97,6 +97,15 @@ def test_one_item_that_python_cannot_hold_does_not_hide_the_rest():
     assert deep in listed.to_json() and "name='a'" in repr(listed)
 
 
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_a_huge_text_is_read_like_any_other(ensure_ascii):
+    text = "a\n" * 2_000_000 + 'é"\\' * 500_000 + "😀\0" * 200_000
+    sent = {"content": [{"type": "text", "text": text, "own": None}, {"type": "text", "text": "b"}], "isError": False}
+    result = CallToolResult.from_json(json.dumps(sent, ensure_ascii=ensure_ascii))
+    assert [block.text == expected for block, expected in zip(result.content, [text, "b"], strict=True)] == [True, True]
+    assert (result.to_dict() == sent) is True
+
+
 def test_bad_base64_is_a_protocol_error():
     with fails("protocol", "base64"):
         mcpdual.ImageContent(data="not base64!").to_bytes()
