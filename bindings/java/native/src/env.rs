@@ -1,6 +1,6 @@
-//! All use of JNI. It touches arrays alone, so no class is looked up or held, and no Java code is called.
+//! All use of JNI. No class is looked up by name or held, so any class loader can use it.
 
-use jni_sys::{JNIEnv, JNINativeInterface__1_2, jbyteArray, jlong, jlongArray, jobjectArray, jsize};
+use jni_sys::{JNIEnv, JNINativeInterface__1_2, jbyteArray, jlong, jlongArray, jobject, jobjectArray, jsize, jvalue};
 
 /// The calling thread's JNI environment. Like the array types, it is only ever made by the JVM, as the argument of a
 /// native method, and so is valid until that returns.
@@ -19,6 +19,10 @@ pub struct Longs(jlongArray);
 #[repr(transparent)]
 pub struct ByteArrays(jobjectArray);
 
+/// A `DirectCall`.
+#[repr(transparent)]
+pub struct Listener(jobject);
+
 impl Bytes {
     pub const NULL: Self = Self(std::ptr::null_mut());
 }
@@ -34,11 +38,18 @@ impl Env {
         if array.0.is_null() {
             return String::new();
         }
-        // SAFETY: the array is valid, and the buffer has room for all of it, which the JVM writes.
+        self.text_at(array, 0, jsize::MAX)
+    }
+
+    /// Reads `most` bytes of UTF-8 from `start`, or as many as there are. The array must not be null.
+    pub fn text_at(&self, array: &Bytes, start: jsize, most: jsize) -> String {
+        // SAFETY: the array is valid, the region lies in it, and the buffer has room for all that the JVM writes.
         let bytes = unsafe {
-            let length = (self.functions().GetArrayLength)(self.0, array.0);
+            let size = (self.functions().GetArrayLength)(self.0, array.0);
+            let start = start.clamp(0, size);
+            let length = most.clamp(0, size - start);
             let mut bytes = Vec::<u8>::with_capacity(length as usize);
-            (self.functions().GetByteArrayRegion)(self.0, array.0, 0, length, bytes.as_mut_ptr().cast());
+            (self.functions().GetByteArrayRegion)(self.0, array.0, start, length, bytes.as_mut_ptr().cast());
             bytes.set_len(length as usize);
             bytes
         };
@@ -61,6 +72,30 @@ impl Env {
             }
             (self.functions().SetByteArrayRegion)(self.0, array, 0, length, text.as_ptr().cast());
             Some(Bytes(array))
+        }
+    }
+
+    /// Gives the listener an event, and returns its answer. `None` for null, or if the heap or the stack is full.
+    pub fn tell(&self, listener: &Listener, tag: jlong, body: &str) -> Option<String> {
+        let functions = self.functions();
+        // SAFETY: the listener is valid, the arguments fit the signature, and nothing is called with an exception
+        // pending but what clears it. The frame frees the references, of which a long call would gather many.
+        unsafe {
+            let has_frame = (functions.PushLocalFrame)(self.0, 4) == 0;
+            let call = || {
+                let class = (functions.GetObjectClass)(self.0, listener.0);
+                let method = (functions.GetMethodID)(self.0, class, c"on".as_ptr(), c"(J[B)[B".as_ptr());
+                let Bytes(body) = (!method.is_null()).then(|| self.new_bytes(body))??;
+                let arguments = [jvalue { j: tag }, jvalue { l: body }];
+                let answer = (functions.CallObjectMethodA)(self.0, listener.0, method, arguments.as_ptr());
+                (!(functions.ExceptionCheck)(self.0) && !answer.is_null()).then(|| self.text(&Bytes(answer)))
+            };
+            let answer = has_frame.then(call).flatten();
+            (functions.ExceptionClear)(self.0);
+            if has_frame {
+                (functions.PopLocalFrame)(self.0, std::ptr::null_mut());
+            }
+            answer
         }
     }
 

@@ -8,10 +8,14 @@ use mcpdual_core::boundary::{Event, Queue, logs};
 use mcpdual_core::{Error, ErrorKind};
 
 const RESULT: i64 = 0;
-const FAILURE: i64 = 1;
+pub const FAILURE: i64 = 1;
 const PROGRESS: i64 = 2;
 const QUESTION: i64 = 3;
 const LOG: i64 = 4;
+pub const TICK: i64 = 5;
+
+/// A tag, and a body that starts at the offset beside it.
+pub type Tagged = (i64, (String, usize));
 
 /// A call's id, or a log record's level, with the kind of event in the low bits.
 fn tag(id: u64, kind: i64) -> i64 {
@@ -20,8 +24,8 @@ fn tag(id: u64, kind: i64) -> i64 {
 
 pub struct Events {
     pub queue: Queue,
-    /// Tags and bodies that Java has yet to take. A body starts at the offset beside it.
-    pending: Mutex<VecDeque<(i64, (String, usize))>>,
+    /// What Java has yet to take.
+    pending: Mutex<VecDeque<Tagged>>,
 }
 
 impl Events {
@@ -37,7 +41,7 @@ impl Events {
             self.queue.wait(limit);
             self.queue.drain(&mut events);
             // The log goes first: Java reads no further than the end of its call.
-            pending.extend(logs::take().into_iter().map(|(level, text)| (tag(level as u64, LOG), (text, 0))));
+            pending.extend(log());
             pending.extend(events.into_iter().map(|(id, event)| encode(id, event)));
         }
         let count = room.min(pending.len());
@@ -52,7 +56,11 @@ impl Events {
     }
 }
 
-fn encode(id: u64, event: Event) -> (i64, (String, usize)) {
+pub fn log() -> impl Iterator<Item = Tagged> {
+    logs::take().into_iter().map(|(level, text)| (tag(level as u64, LOG), (text, 0)))
+}
+
+pub fn encode(id: u64, event: Event) -> Tagged {
     let (kind, body) = match event {
         Event::Done(Ok(result)) => (RESULT, result.into_parts()),
         Event::Done(Err(error)) => (FAILURE, error.to_json().into_parts()),
@@ -64,7 +72,7 @@ fn encode(id: u64, event: Event) -> (i64, (String, usize)) {
     (tag(id, kind), body)
 }
 
-fn too_large(bytes: usize) -> String {
+pub fn too_large(bytes: usize) -> String {
     let text = format!("the server answered, but the Java heap has no room for its {bytes} bytes. Raise -Xmx");
     Error::new(ErrorKind::Limit, text).with_unknown_outcome().to_json().as_str().to_owned()
 }

@@ -1,5 +1,6 @@
 //! The methods of `dev.mcpdual.Native`, where each is documented. One that can fail returns the error's JSON, or null.
 
+mod caller;
 mod env;
 mod events;
 mod table;
@@ -7,11 +8,12 @@ mod table;
 use std::sync::Arc;
 use std::time::Duration;
 
-use env::{ByteArrays, Bytes, Env, Longs};
+use caller::Caller;
+use env::{ByteArrays, Bytes, Env, Listener, Longs};
 use events::Events;
 use jni_sys::{jclass, jint, jlong};
 use mcpdual_core::boundary::logs::{self, LevelFilter};
-use mcpdual_core::boundary::{self, Handle, Request, guarded};
+use mcpdual_core::boundary::{self, Event, Handle, Request, guarded};
 use mcpdual_core::{Error, ErrorKind, Result};
 use table::Table;
 
@@ -81,6 +83,25 @@ extern "system" fn Java_dev_mcpdual_Native_release(_: Env, _: jclass, id: jlong)
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_dev_mcpdual_Native_run(
+    env: Env,
+    _: jclass,
+    client: jlong,
+    operation: Bytes,
+    params: Bytes,
+    options: Bytes,
+    listener: Listener,
+) {
+    quietly(|| {
+        let request = Request::parse(&env.text(&operation), env.text(&params), &env.text(&options));
+        let caller = Arc::new(Caller::new(env, listener));
+        let outcome = handle(client).and_then(|client| boundary::run(&client, request?, Some(caller.clone()), None));
+        caller.finish(Event::Done(outcome));
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_dev_mcpdual_Native_openQueue(_: Env, _: jclass) -> jlong {
     let id = table::new_id();
     QUEUES.insert(id, Arc::new(Events::new()));
@@ -127,6 +148,18 @@ extern "system" fn Java_dev_mcpdual_Native_cancel(_: Env, _: jclass, queue_id: j
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_mcpdual_Native_answer(env: Env, _: jclass, queue_id: jlong, call: jlong, answer: Bytes) {
     quietly(|| queue(queue_id).map(|events| events.queue.answer(call as u64, env.text(&answer))));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_mcpdual_Native_unquote(
+    env: Env,
+    _: jclass,
+    json: Bytes,
+    start: jint,
+    length: jint,
+) -> Bytes {
+    let text = guarded(|| Ok(boundary::json::unquoted(&env.text_at(&json, start, length)).map(String::from)));
+    text.ok().flatten().map_or(Bytes::NULL, |text| env.into_bytes(&text))
 }
 
 #[unsafe(no_mangle)]

@@ -4,8 +4,6 @@ import java.lang.reflect.Method;
 
 /** Runs a request for a caller who waits. Its handlers run on the caller's thread. */
 final class BlockingCall {
-  private static final int EVENTS_AT_ONCE = 8;
-
   /** Null before Java 19. */
   private static final Method IS_VIRTUAL = findIsVirtual();
 
@@ -17,37 +15,11 @@ final class BlockingCall {
       throw new McpException(
           McpException.Kind.CANCELLED, "the thread is interrupted, so nothing was sent", null);
     }
-    return onVirtualThread() ? park(request, true) : poll(request, true);
+    return onVirtualThread() ? park(request, true) : DirectCall.run(request, true);
   }
 
   static Fields runUninterruptibly(Request request) {
-    return onVirtualThread() ? park(request, false) : poll(request, false);
-  }
-
-  /**
-   * A platform thread waits in the core, on a queue of its own, so that no third thread is woken.
-   */
-  private static Fields poll(Request request, boolean interruptible) {
-    long queue = Native.openQueue();
-    try {
-      request.start(queue, 0);
-      while (true) {
-        for (Event event : Event.poll(queue, EVENTS_AT_ONCE)) {
-          if (event.isLast()) {
-            return request.outcome(event);
-          } else if (event.kind() == Event.Kind.LOG) {
-            Log.write(event);
-          } else if (!(interruptible && Thread.currentThread().isInterrupted())) {
-            request.react(queue, event);
-          }
-        }
-        if (interruptible && Thread.currentThread().isInterrupted()) {
-          Native.cancel(queue, 0);
-        }
-      }
-    } finally {
-      Native.release(queue);
-    }
+    return onVirtualThread() ? park(request, false) : DirectCall.run(request, false);
   }
 
   /** A virtual thread that waited in native code would hold its carrier, so it parks instead. */

@@ -11,13 +11,18 @@ record Event(long id, Kind kind, byte[] body) {
     FAILURE,
     PROGRESS,
     QUESTION,
-    LOG
+    LOG,
+    TICK
   }
 
   private static final Kind[] KINDS = Kind.values();
 
-  /** How often a wait looks for an interrupt, and for log records. */
+  /** How often a wait looks for log records. */
   private static final int TICK_MILLIS = 100;
+
+  static Event of(long tag, byte[] body) {
+    return new Event(tag >> 3, KINDS[(int) tag & 7], body);
+  }
 
   /** Waits one tick at most, and takes up to {@code most} events. */
   static List<Event> poll(long queue, int most) {
@@ -30,7 +35,7 @@ record Event(long id, Kind kind, byte[] body) {
     List<Event> events = new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
       if (bodies[i] != null) {
-        events.add(new Event(tags[i] >> 3, KINDS[(int) tags[i] & 7], bodies[i]));
+        events.add(of(tags[i], bodies[i]));
       }
     }
     return events;

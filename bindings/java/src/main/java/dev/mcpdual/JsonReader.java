@@ -35,6 +35,7 @@ final class JsonReader {
           .build();
 
   private static final int DOUBLE_DIGITS = 17;
+  private static final int HUGE_BYTES = 8 << 20;
 
   private final byte[] source;
   private final JsonParser parser;
@@ -107,8 +108,8 @@ final class JsonReader {
   }
 
   /**
-   * Text without escapes is decoded where it lies. Jackson's buffers would take three times its
-   * size.
+   * Jackson's buffers take four times a text's size. So text without escapes is decoded where it
+   * lies, and a huge one with escapes by the core.
    */
   private String string() throws IOException {
     int start = (int) parser.currentTokenLocation().getByteOffset() + 1;
@@ -117,7 +118,23 @@ final class JsonReader {
         return new String(source, start, end - start, StandardCharsets.UTF_8);
       }
     }
+    int end = source.length - start > HUGE_BYTES ? endOfString(start) : start;
+    if (end - start > HUGE_BYTES) {
+      Library.load();
+      byte[] text = Native.unquote(source, start - 1, end - start + 2);
+      if (text != null) {
+        return new String(text, StandardCharsets.UTF_8);
+      }
+    }
     return parser.getText();
+  }
+
+  private int endOfString(int start) {
+    int end = start;
+    while (end < source.length && source[end] != '"') {
+      end += source[end] == '\\' ? 2 : 1;
+    }
+    return end < source.length ? end : start;
   }
 
   /** A {@code Double}, unless the number has more digits or range than one. */

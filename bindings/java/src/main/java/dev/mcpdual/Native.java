@@ -27,6 +27,10 @@ final class Native {
    */
   static native void release(long id);
 
+  /** Runs a call on this thread, and gives its events to {@code listener}, the last one too. */
+  static native void run(
+      long client, byte[] operation, byte[] params, byte[] options, DirectCall listener);
+
   static native long openQueue();
 
   /** Starts a call, whose events then arrive on the queue. */
@@ -39,6 +43,9 @@ final class Native {
   static native void cancel(long queue, long call);
 
   static native void answer(long queue, long call, byte[] answer);
+
+  /** The UTF-8 text of the JSON string that lies at {@code start}, or null if it is invalid. */
+  static native byte[] unquote(byte[] json, int start, int length);
 
   /** Keeps log records up to a level: 0 for none, and then 1 for errors to 4 for debugging. */
   static native void captureLog(int level);

@@ -39,29 +39,44 @@ final class Request {
   }
 
   void start(long queue, long call) {
-    byte[] name = operation.getBytes(StandardCharsets.UTF_8);
-    byte[] settings = options.encode(handlers.containsKey(Elicitation.TOPIC));
-    byte[] error =
-        Native.start(
-            queue,
-            call,
-            handle.id,
-            name,
-            params == null ? null : JsonWriter.bytes(params),
-            settings);
+    byte[] error = Native.start(queue, call, handle.id, name(), paramsJson(), optionsJson());
     Reference.reachabilityFence(handle);
     McpException.check(error);
   }
 
-  /** Runs the user's code for progress or a question. */
+  void run(DirectCall listener) {
+    Native.run(handle.id, name(), paramsJson(), optionsJson(), listener);
+    Reference.reachabilityFence(handle);
+  }
+
+  private byte[] name() {
+    return operation.getBytes(StandardCharsets.UTF_8);
+  }
+
+  private byte[] paramsJson() {
+    return params == null ? null : JsonWriter.bytes(params);
+  }
+
+  private byte[] optionsJson() {
+    return options.encode(handlers.containsKey(Elicitation.TOPIC));
+  }
+
+  /** Handles an event of a call that was started on {@code queue}. */
   void react(long queue, Event event) {
+    byte[] answer = handle(event);
+    if (answer != null) {
+      Native.answer(queue, event.id(), answer);
+    }
+  }
+
+  /** Runs the user's code for progress or a question, and returns the answer to a question. */
+  byte[] handle(Event event) {
     Fields body = new Fields(event.body());
     if (event.kind() == Event.Kind.PROGRESS) {
       options.progress().accept(new Progress(body));
-      return;
+      return null;
     }
-    Object answer = answer(body.string("topic"), body.fields("question"));
-    Native.answer(queue, event.id(), JsonWriter.bytes(answer));
+    return JsonWriter.bytes(answer(body.string("topic"), body.fields("question")));
   }
 
   private Object answer(String topic, Fields question) {

@@ -126,6 +126,7 @@ class LimitTest {
                   step -> {
                     gate.join();
                     late.incrementAndGet();
+                    LockSupport.parkNanos(2_000_000);
                   });
       var stuck = client.callToolAsync("echo", HI, held);
       var flood = new CountDownLatch(5000);

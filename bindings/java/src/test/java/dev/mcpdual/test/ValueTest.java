@@ -82,6 +82,12 @@ class ValueTest {
   }
 
   @Test
+  void aHugeTextWithEscapesIsReadLikeAnyOther() {
+    String text = "a\n".repeat(2_000_000) + "\u00e9\"\\\ud83d\ude00".repeat(300_000);
+    assertTrue(text.equals(echo(client, text)));
+  }
+
+  @Test
   void textIsFoundWhateverTheSpacing() {
     var result =
         raw("{ \"structuredContent\" :\t[ \"a\" ,\t\"b\", { \"k\"  :  \"c\" , \"é\":\"\" } ] }");
