@@ -74,8 +74,11 @@ lint-bench-quick: $(PYTOOLS_READY) $(NODETOOLS_READY) $(BENCH)/python-sdk/.ready
 	$(BENCH_MYPY) testing/bench/harness
 	$(BENCH_MYPY) --python-executable=$(BENCH)/python-sdk/bin/python \
 		$(addprefix testing/bench/python/,driver.py async_driver.py sdk.py)
+	MYPYPATH=bindings/python $(BENCH_MYPY) --python-executable=$(BENCH)/python-sdk/bin/python \
+		testing/bench/python/ours.py testing/bench/python/ours_async.py
 	$(NODETOOLS)/tsc --ignoreConfig --noEmit --strict --allowJs --checkJs --skipLibCheck --module nodenext \
 		--target es2022 --typeRoots $(NODETYPES) --types node $(BENCH)/node/sdk.mjs
+	$(NODETOOLS)/tsc --project testing/bench/node --typeRoots $(NODETYPES)
 
 # Clippy has to compile rmcp's dependencies, which is too slow for `make lint`.
 lint-bench: lint-bench-quick

@@ -37,10 +37,10 @@ impl Holdings {
         let spare = [SPARE_BYTES + servers * SPARE_BYTES_PER_SERVER, 0, 0, 0];
         let began = Instant::now();
         loop {
-            let leak = |(((what, before), (_, after)), spare): (((&str, usize), (&str, usize)), usize)| {
-                (after > before + spare).then(|| format!("{before} {what} before, and {after} after"))
-            };
-            let leaks: Vec<_> = self.0.into_iter().zip(Self::now().0).zip(spare).filter_map(leak).collect();
+            let leaks: Vec<_> = (self.0.into_iter().zip(Self::now().0).zip(spare))
+                .filter(|(((_, before), (_, after)), spare)| *after > before + spare)
+                .map(|(((what, before), (_, after)), _)| format!("{before} {what} before, and {after} after"))
+                .collect();
             if leaks.is_empty() || began.elapsed() > PATIENCE {
                 return leaks;
             }

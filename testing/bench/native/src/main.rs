@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bench_driver::{Async, Blocking, Checked, Job, Operation, Result, Server, TOOL};
 use mcpdual_core::{Auth, Call, CallToolResult, Client, Config, Content, Filter, Group, ListToolsResult, Options};
+use serde::Deserialize;
 use serde_json::Value;
 
 enum Mcpdual {
@@ -66,16 +67,35 @@ fn filter(job: &Job) -> Filter {
     Filter { resource_subscriptions: job.uris.clone(), ..Filter::default() }
 }
 
-/// Structured content and schemas become the same `Value`s that rmcp gives.
+#[derive(Deserialize)]
+struct Table {
+    rows: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "every field is parsed and owned, as in rmcp's `Value`")]
+struct Row {
+    id: usize,
+    name: String,
+    price: f64,
+    active: bool,
+    updated: String,
+    tags: Vec<String>,
+}
+
 fn check_result(job: &Job, result: &CallToolResult) -> Result<Checked> {
     match (job.operation, result.content.first()) {
-        (Operation::Rows, _) => job.check_rows(&result.structured_content()?.ok_or("no structured content")?),
+        (Operation::Rows, _) => {
+            let table: Table = result.structured_content()?.ok_or("no structured content")?;
+            job.check_count(table.rows.iter().map(|row| row.id + row.name.len()).sum())
+        }
         (Operation::Text, Some(Content::Text(block))) => job.check_text(&block.text),
         (Operation::Image, Some(Content::Image(block))) => job.check_text(&block.data),
         _ => Err("wrong result: another kind of content".into()),
     }
 }
 
+/// Schemas become the same `Value`s that rmcp gives.
 fn check_tools(job: &Job, list: &ListToolsResult) -> Result<Checked> {
     let schemas =
         list.tools.iter().map(|tool| tool.input_schema.parse()).collect::<mcpdual_core::Result<Vec<Value>>>()?;
