@@ -52,13 +52,14 @@ impl Operation {
         let job = backend.job(&request, needs_thread, Events::Mailbox(mailbox.clone()));
         let mut operation =
             Self { backend, control: job.control.clone(), mailbox: mailbox.clone(), inline: None, is_done: false };
+        let future = Box::pin(async move { run(&runner, &job, request, token.as_ref()).await });
         if needs_thread {
-            let work = move || guarded(|| complete(run(&runner, &job, request, token.as_ref())));
+            let work = move || guarded(|| complete(future));
             if let Err(error) = shared.pool.spawn_then(work, move |outcome| mailbox.post(Event::Done(outcome))) {
                 operation.mailbox.post(Event::Done(Err(error)));
             }
         } else {
-            operation.inline = Some(Box::pin(async move { run(&runner, &job, request, token.as_ref()).await }));
+            operation.inline = Some(future);
         }
         operation
     }

@@ -11,9 +11,11 @@ from .process import ALL_CORES, ONE_CORE, ContenderError, Process, Sample, pin
 from .server import Server, serve
 from .workloads import Cell
 
-# A JVM is warmed, in steps of so many seconds, until its compiler takes only this share of a core.
+# A JVM is warmed, in steps of so many seconds, until its compiler takes only this share of a core and its heap
+# has stopped growing: touching memory for the first time costs several times the work itself.
 WARM_UP_STEP = 0.3
 QUIET_COMPILER = 0.05
+STEADY_MEMORY = 1.005
 LONGEST_WARM_UP = 25
 LATER_WARM_UP = 0.15
 
@@ -132,7 +134,9 @@ class Arena:
         deadline = time.monotonic() + LONGEST_WARM_UP * share
         process.run(process.contender.warm_up * share, cell.workload.in_flight)
         while (before := process.compiler_cpu()) and time.monotonic() < deadline:
+            memory = process.memory()
             process.run(WARM_UP_STEP, cell.workload.in_flight)
-            if 0 <= process.compiler_cpu() - before < WARM_UP_STEP * QUIET_COMPILER:
+            is_steady = process.memory() < memory * STEADY_MEMORY
+            if is_steady and 0 <= process.compiler_cpu() - before < WARM_UP_STEP * QUIET_COMPILER:
                 break
         process.settle(2 * share)

@@ -1,6 +1,7 @@
 //! One request to a process, from the caller's side.
 
 use std::future::poll_fn;
+use std::pin::pin;
 use std::time::Instant;
 
 use super::calls::{LOAN, Reader};
@@ -18,6 +19,7 @@ pub(crate) struct Exchange<'a> {
     id: Option<u64>,
     cancellable: bool,
     has_pipe: bool,
+    owes_flush: bool,
 }
 
 impl<'a> Exchange<'a> {
@@ -29,13 +31,18 @@ impl<'a> Exchange<'a> {
         let has_pipe = message.id.is_some_and(|id| {
             calls.add(id, !message.cancellable, job.blocking && message.cancellable && Pipes::CAN_LEND)
         });
-        let (summon, at_once) = (calls.summon_reactor(), job.blocking || calls.len() <= 1);
+        let (summon, at_once) = (calls.summon_reactor(), job.blocking || message.id.is_none() || calls.len() <= 1);
         drop(calls);
         if summon {
             process.wake_reader.notify_one();
         }
-        process.send(message.id, message.body, at_once);
-        Ok(Self { process, job, id: message.id, cancellable: message.cancellable, has_pipe })
+        let owes_flush = if at_once {
+            process.send(message.id, message.body);
+            false
+        } else {
+            process.send_with_others(message.id, message.body)
+        };
+        Ok(Self { process, job, id: message.id, cancellable: message.cancellable, has_pipe, owes_flush })
     }
 
     /// Whether notifications were dropped because they came faster than they were taken.
@@ -59,7 +66,16 @@ impl<'a> Exchange<'a> {
         if self.has_pipe {
             self.read_for(id);
         }
-        let news = poll_fn(|cx| self.process.calls.lock().poll(id, cx.waker()));
+        let (mut owes_flush, mut has_yielded) = (std::mem::take(&mut self.owes_flush), false);
+        let news = poll_fn(|cx| {
+            if owes_flush && !std::mem::replace(&mut has_yielded, true) {
+                // Only asks to be polled again after the others. Awaiting it would hang in a nested executor.
+                let _ = pin!(tokio::task::yield_now()).poll(cx);
+            } else if std::mem::take(&mut owes_flush) && self.job.control.stopped().is_none() {
+                self.process.flush();
+            }
+            self.process.calls.lock().poll(id, cx.waker())
+        });
         match self.job.wait_until(until, news).await {
             Ok(incoming @ (None | Some(Ok(Incoming::Notification(_))))) => incoming.transpose(),
             Ok(last) => {
@@ -102,7 +118,7 @@ impl<'a> Exchange<'a> {
             return false;
         }
         if unanswered && self.cancellable {
-            self.process.send(None, wire::cancellation(id), true);
+            self.process.send(None, wire::cancellation(id));
         }
         true
     }

@@ -31,6 +31,7 @@ pub(crate) struct Process {
     pub(super) stderr: Stderr,
     pub(super) wake_reader: Notify,
     pub(super) wake_writer: Notify,
+    pub(super) gathering: Notify,
     pub(super) ending: SetOnce<Ending>,
     pub(super) ended: SetOnce<()>,
     served: AtomicBool,
@@ -47,6 +48,7 @@ impl Process {
             outbox: Mutex::default(),
             wake_reader: Notify::new(),
             wake_writer: Notify::new(),
+            gathering: Notify::new(),
             ending: SetOnce::new(),
             ended: SetOnce::new(),
             served: AtomicBool::new(false),
@@ -85,16 +87,30 @@ impl Process {
         self.outbox.lock().len() == 0 && self.pipes.unread_input() == 0
     }
 
-    /// With `at_once` the caller writes. Otherwise the reactor does, and takes whatever has gathered in one write.
-    pub(super) fn send(&self, id: Option<u64>, json: String, at_once: bool) {
+    pub(super) fn send(&self, id: Option<u64>, json: String) {
         if id.is_none() {
             self.calls.lock().note_unawaited();
         }
+        self.outbox.lock().push(id, json);
+        self.flush();
+    }
+
+    /// Queues a request, so that all which an event loop makes in one turn leave in one write. Returns whether it is
+    /// the first, whose call should `flush` at the next turn. The reactor does, if that turn is slow to come.
+    pub(super) fn send_with_others(&self, id: Option<u64>, json: String) -> bool {
         let mut outbox = self.outbox.lock();
         outbox.push(id, json);
-        // A longer queue means that the writer is already at work.
-        if outbox.len() == 1 && !(at_once && outbox.flush(|slices| self.pipes.try_write(slices)).is_ok()) {
-            drop(outbox);
+        let is_first = outbox.len() == 1;
+        drop(outbox);
+        if is_first {
+            self.gathering.notify_one();
+        }
+        is_first
+    }
+
+    /// Writes what fits in the pipe, and leaves the rest to the reactor.
+    pub(super) fn flush(&self) {
+        if self.outbox.lock().flush(|slices| self.pipes.try_write(slices)).is_err() {
             self.wake_writer.notify_one();
         }
     }
@@ -159,7 +175,7 @@ impl Process {
             }
             Message::Request { id, method } => {
                 let has_room = self.outbox.lock().len() < MOST_QUEUED_RESPONSES && id.as_str().len() < 1024;
-                self.send(None, respond(&self.peer, &id, &method).filter(|_| has_room)?, true);
+                self.send(None, respond(&self.peer, &id, &method).filter(|_| has_room)?);
                 None
             }
             Message::Foreign(text) => {

@@ -18,6 +18,8 @@ const END_OF_INPUT_GRACE: Duration = Duration::from_millis(1300);
 const TERMINATE_GRACE: Duration = Duration::from_millis(500);
 /// How long exit, the end of stdout and the end of stderr wait for one another.
 const LAST_WORDS: Duration = Duration::from_millis(250);
+/// How long requests wait for their host to write them.
+const LONGEST_GATHERING: Duration = Duration::from_millis(1);
 const QUOTED_STDERR_LINES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +103,14 @@ async fn read(process: &Process) {
 async fn write(process: &Process) {
     let flush = || process.outbox.lock().flush(|slices| process.pipes.try_write(slices));
     loop {
-        process.wake_writer.notified().await;
+        let gathered = async {
+            process.gathering.notified().await;
+            sleep(LONGEST_GATHERING).await;
+        };
+        tokio::select! {
+            () = process.wake_writer.notified() => {}
+            () = gathered => {}
+        }
         if flush().is_err() && process.pipes.write_when_possible(flush).await.is_err() {
             process.end(Ending::OutputClosed);
         }
