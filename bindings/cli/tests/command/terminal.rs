@@ -70,15 +70,19 @@ fn a_form_can_be_declined_or_cancelled() {
 fn a_page_is_opened_only_after_a_yes() {
     const URL: &str = "https://example.invalid/consent?ticket=1";
     let (home, server) = (Home::new(), HttpServer::start(Kind::Modern));
-    for (keys, action) in [("\n", "decline"), ("y\n\n", "accept")] {
+    for (keys, action) in [("\n", "decline"), ("y\n", "accept")] {
         assert!(!home.path().join("opened").exists());
         let mut running = home.on(&server, &["call", "visit"]).env("BROWSER", home.browser()).on_terminal();
         running.expect(URL);
         running.reply("Open it?", keys);
+        if action == "accept" {
+            // Before the command exits, which hangs up its terminal and the browser with it.
+            assert_eq!(home.opened(), URL);
+            running.press("\n");
+        }
         running.exits(0);
         assert_eq!(last_answer(&server)["action"], action);
     }
-    assert_eq!(home.opened(), URL);
 }
 
 #[test]
