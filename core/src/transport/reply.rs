@@ -130,10 +130,10 @@ impl Reply {
             ),
             (_, Some(403), _) => "Check the credentials and their permissions".into(),
             (_, Some(407), _) => "The proxy wants credentials: put them in its URL".into(),
-            (_, Some(408 | 429 | 500..), _) => "Try again later, or look at the server's log".into(),
-            (_, Some(200..300 | 404 | 405), Answer::Foreign(_)) => {
+            (_, Some(200..300 | 404 | 405 | 501), Answer::Foreign(_)) => {
                 "Check that the URL is the server's MCP endpoint, which often ends in /mcp".into()
             }
+            (_, Some(408 | 429 | 500..), _) => "Try again later, or look at the server's log".into(),
             _ => return None,
         })
     }
