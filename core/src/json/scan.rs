@@ -5,6 +5,8 @@ use serde::de::IgnoredAny;
 
 use super::Members;
 
+const MOST_INDEXED_ITEMS: usize = 10_000;
+
 /// The text is not JSON. [`fault_in`] says why.
 pub(crate) struct Invalid;
 
@@ -94,12 +96,16 @@ impl<'a> Scanner<'a> {
         Ok(Some(Members(members)))
     }
 
-    /// The text of the array that comes next, and the members of each element that is an object.
-    pub fn items(&mut self) -> Result<Items<'a>> {
+    /// The text of the array that comes next, and its items unless there are too many to be worth their memory.
+    pub fn items(&mut self) -> Result<(&'a str, Option<Items<'a>>)> {
         self.parser.peek()?;
-        let from = self.rest();
-        let members = self.elements(Self::maybe_object)?;
-        Ok(Items { array: &from[..from.len() - self.rest().len()], members })
+        let (from, mut members) = (self.rest(), Vec::new());
+        let elements = self.elements(|scanner| match members.len() < MOST_INDEXED_ITEMS {
+            true => scanner.maybe_object().map(|item| members.push(item)),
+            false => scanner.value().map(drop),
+        })?;
+        let array = &from[..from.len() - self.rest().len()];
+        Ok((array, (members.len() == elements.len()).then_some(Items { array, members })))
     }
 
     fn rest(&self) -> &'a str {
@@ -107,6 +113,7 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// An array, and the members of each element that is an object.
 pub(crate) struct Items<'a> {
     pub array: &'a str,
     pub members: Vec<Option<Members<'a>>>,

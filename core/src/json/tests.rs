@@ -55,6 +55,18 @@ fn a_value_of_any_depth_or_length_hides_nothing_after_it() {
     }
 }
 
+#[test]
+fn a_list_is_whole_whether_or_not_it_is_short_enough_to_index() {
+    for count in [9_999, 10_000, 10_001] {
+        let (items, mut found) = (vec![r#"{"a":1}"#; count].join(","), 0);
+        crate::wire::decode(format!(r#"{{"id":1,"result":{{"tools":[{items}],"more":[{{}}]}}}}"#), |message| {
+            let crate::wire::Message::Response { outcome: Ok(result), .. } = message else { return };
+            found = result.items("tools").iter().flatten().filter(|item| item.get("a") == Some("1")).count();
+        });
+        assert_eq!(found, count);
+    }
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(256))]
 

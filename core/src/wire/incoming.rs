@@ -192,9 +192,11 @@ impl<'a> Seen<'a> {
     }
 
     fn read_in_result(&mut self, scanner: &mut Scanner<'a>, key: &str) -> Result<&'a str, Invalid> {
-        match self.items.is_none() && key != r#""structuredContent""# && scanner.is_at_array() {
-            true => Ok(self.items.insert(scanner.items()?).array),
-            false => scanner.value(),
+        if self.items.is_some() || key == r#""structuredContent""# || !scanner.is_at_array() {
+            return scanner.value();
         }
+        let array;
+        (array, self.items) = scanner.items()?;
+        Ok(array)
     }
 }

@@ -84,6 +84,7 @@ fn soak_no_message_within_the_limits_passes_the_cap() {
             (r#"{"jsonrpc":"2.0","id":1,"result":{"#, r#""":1,"#, 4_500_000, r#""":1}}"#),
             (r#"{"jsonrpc":"2.0","id":1,"result":{"prompts":["#, "{},", 1_850_000, "{}]}}"),
             (r#"{"jsonrpc":"2.0","id":1,"result":{"prompts":["#, "1,", 16_700_000, "1]}}"),
+            (r#"{"jsonrpc":"2.0","id":1,"result":{"prompts":[{"#, r#""":1,"#, 4_500_000, r#""":1}]}}"#),
             ("[", "1,", 2_000_000, r#"{"jsonrpc":"2.0","id":1,"result":{}}]"#),
         ] {
             let server = HttpServer::scripted(Kind::Modern, move |x| {
