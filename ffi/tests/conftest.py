@@ -17,6 +17,8 @@ class Installation:
         self.lib = prefix / "lib"
         self.env = {**os.environ, "PKG_CONFIG_PATH": str(self.lib / "pkgconfig"), "LD_LIBRARY_PATH": str(self.lib)}
         self.env["MCP_TOKEN"] = "fixture-token"
+        # The test of leaks would count the freed blocks that each thread caches as still in use.
+        self.env["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
 
     def run(self, *command, status=0, timeout=600, **options):
         done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=timeout, **options)
