@@ -66,16 +66,16 @@ impl Script {
     fn answer_handshake(&self, x: &mut Exchange) {
         let rng = &mut self.plan.rng(x.method(), self.start << 32 | x.nth());
         let is_rough = matches!(self.plan.weather, Weather::Refusals | Weather::Storm);
-        // A process may already hold the call that follows `initialized`, so its exit there would be no refusal.
-        let only_refuses = self.plan.weather == Weather::Refusals && !x.is_http();
+        // On stdio the first call follows `initialized` at once. It would overtake a pause, and be lost in an exit.
+        let is_followed = !x.is_http() && x.method() == "notifications/initialized";
         let is_spared = matches!(x.method(), "" | "notifications/cancelled")
-            || (only_refuses && x.method() == "notifications/initialized");
+            || (is_followed && self.plan.weather == Weather::Refusals);
         match rng.u8(..24) {
             0 if is_rough && !is_spared => return drop_or_exit(x),
             1 if is_rough && x.is_http() => {
                 return x.respond(pick(rng, &[403, 429, 500, 503]), "text/plain", "Not now");
             }
-            2 => _ = x.pause(Duration::from_millis(2)),
+            2 if !is_followed => _ = x.pause(Duration::from_millis(2)),
             _ => {}
         }
         if x.method() == "tools/list" {
