@@ -40,7 +40,6 @@ impl Events {
             let mut events = Vec::new();
             self.queue.wait(limit);
             self.queue.drain(&mut events);
-            // The log goes first: Java reads no further than the end of its call.
             pending.extend(log());
             pending.extend(events.into_iter().map(|(id, event)| encode(id, event)));
         }

@@ -1,31 +1,9 @@
 package dev.mcpdual;
 
-import java.util.List;
-
 /** A server's name and version, as it reports them itself. */
-public final class Implementation extends McpValue {
+public final class Implementation extends Described {
   Implementation(Fields fields) {
     super(fields);
-  }
-
-  /** {@return the name that programs use} */
-  public String name() {
-    return fields.string("name");
-  }
-
-  /** {@return the name to show to people, or null} */
-  public String title() {
-    return fields.optionalString("title");
-  }
-
-  /** {@return what it is for, or null} */
-  public String description() {
-    return fields.optionalString("description");
-  }
-
-  /** {@return images for a user interface} */
-  public List<Icon> icons() {
-    return fields.list("icons", Icon::new);
   }
 
   /** {@return its version} */

@@ -1,9 +1,7 @@
 package dev.mcpdual;
 
-import java.util.List;
-
 /** A resource that can be read. */
-public final class Resource extends McpValue {
+public final class Resource extends Described {
   Resource(Fields fields) {
     super(fields);
   }
@@ -11,26 +9,6 @@ public final class Resource extends McpValue {
   /** {@return the URI to read} */
   public String uri() {
     return fields.string("uri");
-  }
-
-  /** {@return the name that programs use} */
-  public String name() {
-    return fields.string("name");
-  }
-
-  /** {@return the name to show to people, or null} */
-  public String title() {
-    return fields.optionalString("title");
-  }
-
-  /** {@return what it is for, or null} */
-  public String description() {
-    return fields.optionalString("description");
-  }
-
-  /** {@return images for a user interface} */
-  public List<Icon> icons() {
-    return fields.list("icons", Icon::new);
   }
 
   /** {@return its media type, or null} */

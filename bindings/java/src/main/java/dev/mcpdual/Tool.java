@@ -1,32 +1,11 @@
 package dev.mcpdual;
 
-import java.util.List;
 import java.util.Map;
 
 /** A tool that can be called. */
-public final class Tool extends McpValue {
+public final class Tool extends Described {
   Tool(Fields fields) {
     super(fields);
-  }
-
-  /** {@return the name that programs use} */
-  public String name() {
-    return fields.string("name");
-  }
-
-  /** {@return the name to show to people, or null} */
-  public String title() {
-    return fields.optionalString("title");
-  }
-
-  /** {@return what it is for, or null} */
-  public String description() {
-    return fields.optionalString("description");
-  }
-
-  /** {@return images for a user interface} */
-  public List<Icon> icons() {
-    return fields.list("icons", Icon::new);
   }
 
   /** {@return the JSON Schema of its arguments} */
