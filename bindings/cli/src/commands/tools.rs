@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use mcpdual_core::{CallToolResult, ErrorKind, JsonObject, ListToolsResult, Tool};
-use serde_json::value::RawValue;
 
 use super::{Entry, end_list, is_refusal, not_listed, unknown};
 use crate::args::{Fetch, Listing};
@@ -111,8 +110,8 @@ fn show_result(result: &CallToolResult, folder: &std::path::Path, out: &mut Outp
     result.content.iter().try_for_each(|block| content::show(out, block, folder))?;
     // A server should repeat its structured content as text, and then once is enough.
     let has_text = result.content.iter().any(|block| block.as_text().is_some());
-    match result.structured_content::<&RawValue>()? {
-        Some(structured) if !has_text => out.json(structured.get()),
+    match result.json().get("structuredContent") {
+        Some(structured) if !has_text => out.json(structured),
         _ => Ok(()),
     }
 }

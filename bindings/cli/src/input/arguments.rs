@@ -1,7 +1,7 @@
 //! The arguments of a tool, a prompt or a request, from the words of a command line.
 
+use mcpdual_core::boundary::json;
 use mcpdual_core::{JsonObject, Result};
-use serde_json::value::RawValue;
 
 use super::schema::Schema;
 use super::{suggest, values};
@@ -33,8 +33,8 @@ impl Arguments {
                 )));
             };
             match name.strip_suffix(':') {
-                Some(name) => match serde_json::from_str::<&RawValue>(text) {
-                    Ok(json) => arguments.exact.push((name.into(), json.get().into())),
+                Some(name) => match json::checked(text) {
+                    Ok(json) => arguments.exact.push((name.into(), json.into())),
                     Err(cause) => return Err(usage(format!("invalid JSON after {name}:=, {cause}"))),
                 },
                 None => arguments.pairs.push((name.into(), text.into())),

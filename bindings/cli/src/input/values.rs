@@ -1,6 +1,6 @@
 //! Turns what a person typed into the JSON that a schema asks for. Numbers stay text, so none is rounded.
 
-use serde_json::value::RawValue;
+use mcpdual_core::boundary::json;
 
 use super::schema::Schema;
 
@@ -40,8 +40,7 @@ pub fn typed_together(texts: &[&str], schema: &Schema) -> Option<String> {
     let (of_items, mut items) = (schema.items(), Vec::new());
     for text in texts {
         if text.trim_start().starts_with('[') {
-            let listed: Vec<&RawValue> = serde_json::from_str(text).ok()?;
-            items.extend(listed.into_iter().map(|item| item.get().to_owned()));
+            items.extend(json::elements(json::checked(text).ok()?).into_iter().map(String::from));
         } else {
             items.push(typed(text, &of_items)?);
         }
@@ -63,7 +62,7 @@ pub fn boolean(word: &str) -> Option<bool> {
 
 /// The schema's name for the type of `text`, if it is JSON other than a string.
 fn json_type(text: &str) -> Option<&'static str> {
-    match serde_json::from_str::<&RawValue>(text).ok()?.get().as_bytes().first()? {
+    match json::checked(text).ok()?.as_bytes().first()? {
         b'"' => None,
         b'{' => Some("object"),
         b'[' => Some("array"),
