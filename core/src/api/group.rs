@@ -37,15 +37,17 @@ pub struct Group(pub(crate) Arc<GroupOwner>);
 impl Group {
     /// How long opening or listing waits for a server, unless [`with_wait`](Self::with_wait) says otherwise.
     pub const WAIT: Duration = Duration::from_secs(5);
+    /// How long after a server's start a list waits for its first answer, unless `with_wait` says otherwise.
+    pub const STARTUP_WAIT: Duration = Duration::from_secs(30);
 
     /// `defaults` are each server's options, bar those that its entry sets. Nothing starts until the first call.
     pub fn new(config: Config, defaults: Options) -> Result<Self> {
-        Self::with_wait(config, defaults, Self::WAIT)
+        Ok(Self(Arc::new(GroupOwner::new(config, defaults, Self::WAIT, Self::STARTUP_WAIT)?)))
     }
 
-    /// Like [`new`](Self::new). A server that takes longer than `wait` joins the catalogue when it answers.
+    /// Like [`new`](Self::new), with `wait` for both waits. A slower server joins the catalogue when it answers.
     pub fn with_wait(config: Config, defaults: Options, wait: Duration) -> Result<Self> {
-        Ok(Self(Arc::new(GroupOwner::new(config, defaults, wait)?)))
+        Ok(Self(Arc::new(GroupOwner::new(config, defaults, wait, wait)?)))
     }
 
     /// Starts every server, and waits until each has answered or failed, or the wait is over.
@@ -73,7 +75,7 @@ impl Group {
         self.0.0.client(name)
     }
 
-    /// The tools of every server that is up.
+    /// The tools of every server that is up. The others are in its `left_out`, as in each of a group's lists.
     pub fn list_tools(&self) -> Call<ListToolsResult> {
         self.call(Op::List(List::TOOLS), Ok(JsonObject::new()))
     }

@@ -22,7 +22,8 @@ const MIB: usize = 1024 * 1024;
 #[must_use]
 pub struct Options {
     pub(crate) protocol_version: String,
-    pub(crate) legacy_sessions: bool,
+    /// `None` leaves it to where the server comes from.
+    pub(crate) legacy_sessions: Option<bool>,
     pub(crate) legacy_session_id: Option<String>,
     pub(crate) client_info: (String, String),
     pub(crate) extensions: serde_json::Map<String, serde_json::Value>,
@@ -62,7 +63,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             protocol_version: "auto".into(),
-            legacy_sessions: false,
+            legacy_sessions: None,
             legacy_session_id: None,
             client_info: ("mcpdual".into(), crate::VERSION.into()),
             extensions: serde_json::Map::new(),
@@ -120,10 +121,10 @@ impl Options {
         protocol_version(version: impl Into<String>) = version.into();
         /// Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on close.
         ///
-        /// Off by default. Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away
-        /// with the legacy edge. Servers that need a GET stream, resumption or server-to-client requests will not work
-        /// even with it on.
-        legacy_sessions(on: bool);
+        /// Off by default, and on for a server from a config file. Protocol 2026-07-28 removed sessions, so modern
+        /// servers ignore this, and it will go away with the legacy edge. Servers that need a GET stream, resumption or
+        /// server-to-client requests will not work even with it on.
+        legacy_sessions(on: bool) = Some(on);
         /// Uses a session that the caller owns. It is sent, but never deleted or replaced: its loss is the error
         /// `legacy_session_expired`. This turns [`legacy_sessions`](Self::legacy_sessions) on.
         ///
@@ -201,6 +202,10 @@ impl Options {
     pub(crate) fn allow_only(&mut self, names: Vec<String>) {
         let is_allowed = |name: &String| self.allowed_tools.as_ref().is_none_or(|allowed| allowed.contains(name));
         self.allowed_tools = Some(names.into_iter().filter(is_allowed).collect());
+    }
+
+    pub(crate) fn keeps_sessions(&self) -> bool {
+        self.legacy_sessions == Some(true)
     }
 
     pub(crate) fn excludes_tool(&self, name: &str) -> bool {

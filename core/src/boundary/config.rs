@@ -30,11 +30,11 @@ pub(super) fn client(given: &JsonObject) -> Result<Client> {
 
 pub(super) fn group(given: &JsonObject) -> Result<Group> {
     let wait: Option<Duration> = given.get("wait").map(|value| Field { name: "wait", value }.duration()).transpose()?;
-    Group::with_wait(
-        config_file(given)?,
-        options(given, &[&FILE_KEYS[..], &["wait"]].concat())?,
-        wait.unwrap_or(Group::WAIT),
-    )
+    let (config, defaults) = (config_file(given)?, options(given, &[&FILE_KEYS[..], &["wait"]].concat())?);
+    match wait {
+        Some(wait) => Group::with_wait(config, defaults, wait),
+        None => Group::new(config, defaults),
+    }
 }
 
 fn config_file(given: &JsonObject) -> Result<Config> {

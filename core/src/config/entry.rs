@@ -92,6 +92,8 @@ impl Entry {
         // Cline and Roo Code, which these keys give away, count `timeout` in seconds.
         let counts_seconds = keys.get("autoApprove").or(keys.get("alwaysAllow")).is_some();
         each_field(&keys, |field| set_other(&mut options, field, counts_seconds, variables))?;
+        // The file's own host keeps sessions, so its servers may well need them.
+        options.legacy_sessions.get_or_insert(true);
         options.secrets.append(&mut variables.secrets);
         Ok((target, options))
     }

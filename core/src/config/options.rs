@@ -9,7 +9,7 @@ use crate::json::{self, JsonObject};
 pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
     match field.name {
         "protocolVersion" => options.protocol_version = field.text()?,
-        "legacySessions" => options.legacy_sessions = field.flag()?,
+        "legacySessions" => options.legacy_sessions = Some(field.flag()?),
         "legacySessionId" => options.legacy_session_id = Some(field.text()?),
         "clientInfo" => options.client_info = client_info(&field.object()?)?,
         "extensions" => {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use ureq::http::HeaderMap;
 
-use super::Connection;
+use super::{Connection, ids};
 use crate::error::{Fault, Result};
 use crate::json::JsonObject;
 use crate::runtime::Job;
@@ -80,11 +80,17 @@ impl<'a> Ask<'a> {
 
 impl Connection {
     pub(super) fn start<'a>(&self, channel: &'a Channel, dialect: &'a Dialect, ask: &Ask<'a>) -> Result<Exchange<'a>> {
-        self.start_as(self.new_id(), channel, dialect, ask)
+        self.start_as(self.new_id(dialect), channel, dialect, ask)
     }
 
-    fn new_id(&self) -> u64 {
-        self.next_id.fetch_add(1, Ordering::Relaxed)
+    /// Without a session, ids only ever grow, which stdio relies on.
+    fn new_id(&self, dialect: &Dialect) -> u64 {
+        let nth = self.next_id.fetch_add(1, Ordering::Relaxed);
+        match dialect.session {
+            None => nth,
+            Some(_) if self.owns_session(dialect) => ids::for_owner(nth),
+            Some(_) => ids::for_guest(),
+        }
     }
 
     fn start_as<'a>(&self, id: u64, channel: &'a Channel, dialect: &'a Dialect, ask: &Ask<'a>) -> Result<Exchange<'a>> {
@@ -127,7 +133,7 @@ impl Connection {
     }
 
     pub async fn ask(&self, channel: &Channel, dialect: &Dialect, ask: &Ask<'_>) -> Result<Reply> {
-        let id = self.new_id();
+        let id = self.new_id(dialect);
         let mut exchange = self.start_as(id, channel, dialect, ask)?;
         loop {
             let mut notification = match exchange.next().await? {

@@ -259,8 +259,24 @@ impl Connection {
         if state.closed {
             return Err(Stop::Closed.into());
         }
-        (state.link, state.spoken) = (Some(link.clone()), Some((era, version)));
+        state.spoken = Some((era, version));
+        let replaced = state.link.replace(link.clone());
+        drop(state);
+        if let Some(replaced) = replaced {
+            self.warn_of_lost_state(&replaced, &link);
+        }
         Ok(link)
+    }
+
+    /// Calls go on working on a new process or session, so nothing else tells the user that its state is gone.
+    fn warn_of_lost_state(&self, old: &Link, new: &Link) {
+        let label = &self.peer.label;
+        if old.channel.process().map(Arc::as_ptr) != new.channel.process().map(Arc::as_ptr) {
+            log::warn!("{label}: the server was restarted, and has lost any state that it held");
+        } else if self.owns_session(&old.dialect) && !old.shares_handshake_with(new) {
+            let fate = if new.dialect.session.is_some() { "was renewed" } else { "has ended" };
+            log::warn!("{label}: the legacy session {fate}, and any state that it held is lost");
+        }
     }
 
     fn remember_opening(&self, asked: &'static str, result: JsonObject, caller: Caller<'_>) {

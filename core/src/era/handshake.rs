@@ -49,7 +49,7 @@ impl<'a> Detection<'a> {
             caller,
             detector: Detector::new(channel.is_http()),
             channel,
-            sessions: connection.peer.options.legacy_sessions,
+            sessions: connection.peer.options.keeps_sessions(),
             keep: None,
             opening: None,
             listed: Vec::new(),

@@ -6,6 +6,7 @@ mod ask;
 mod connection;
 mod detect;
 mod handshake;
+mod ids;
 mod recovery;
 mod report;
 mod send;

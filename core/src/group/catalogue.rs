@@ -9,7 +9,7 @@ use crate::ops::List;
 /// The `_meta` keys with which an item says where it comes from.
 const SERVER: &str = "mcpdual/server";
 const NAME: &str = "mcpdual/name";
-/// The `_meta` key with which a list says which servers it lacks, and why.
+/// Repeats a list's `leftOut` in its `_meta`, which survives being passed on as an MCP result.
 const LEFT_OUT: &str = "mcpdual/leftOut";
 
 #[derive(Default)]
@@ -49,6 +49,7 @@ pub(super) fn merged<'a>(
     let items: Vec<_> = listings.map(|listing| listing.items.as_str()).filter(|items| !items.is_empty()).collect();
     let result = JsonObject::new().with("resultType", "complete").with("ttlMs", 0).with("cacheScope", "private");
     let result = result.with_raw(list.member, &format!("[{}]", items.join(",")));
+    let result = result.with_raw("leftOut", left_out.as_str());
     match left_out.len() {
         0 => result,
         _ => result.with_raw("_meta", JsonObject::new().with_raw(LEFT_OUT, left_out.as_str()).as_str()),

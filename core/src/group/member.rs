@@ -27,6 +27,8 @@ pub(super) struct Member {
     /// How long the first one took.
     elapsed: Option<Duration>,
     shelves: [Shelf; 4],
+    /// Whether the log has told that it is not ready, since it last was.
+    is_absence_logged: bool,
 }
 
 #[derive(Default)]
@@ -37,6 +39,8 @@ pub(super) struct Shelf {
     /// When the running fetch began, and until when it is worth waiting for.
     pub fetch: Option<(Instant, Instant)>,
     is_unread: bool,
+    /// Whether the log has told that this list lacks the server, though the server is ready.
+    is_absence_logged: bool,
 }
 
 /// What a list of the group does about one server.
@@ -49,8 +53,8 @@ pub(super) enum Plan {
 
 impl Member {
     pub fn new(name: &str, prefix: String, transport: Option<&'static str>, is_disabled: bool) -> Self {
-        let (client, health, elapsed, shelves) = Default::default();
-        Self { name: name.into(), prefix, transport, is_disabled, client, health, elapsed, shelves }
+        let (client, health, elapsed, shelves, is_absence_logged) = Default::default();
+        Self { name: name.into(), prefix, transport, is_disabled, client, health, elapsed, shelves, is_absence_logged }
     }
 
     pub fn shelf(&mut self, list: &List) -> &mut Shelf {
@@ -59,7 +63,7 @@ impl Member {
 
     /// What the catalogue shows of it.
     pub fn shown(&mut self, list: &List) -> Option<Arc<Listing>> {
-        let is_ready = matches!(self.health, Some((Ok(()), _)));
+        let is_ready = self.is_ready();
         let shelf = self.shelf(list);
         shelf.is_unread = false;
         shelf.listing.clone().filter(|_| is_ready && shelf.failure.is_none())
@@ -69,6 +73,18 @@ impl Member {
     pub fn reason_for_absence(&mut self, list: &List) -> Option<String> {
         let failure = self.shelf(list).failure.clone();
         self.error().or(failure.as_ref()).map(|error| error.message().into())
+    }
+
+    /// Notes whether a list lacks it, and returns whether that starts an absence, which is then to be logged.
+    pub fn note_absence(&mut self, list: &List, is_absent: bool) -> bool {
+        let is_ready = self.is_ready();
+        let was_logged = std::mem::replace(&mut self.is_absence_logged, !is_ready);
+        if !is_ready {
+            return !was_logged;
+        }
+        let was_logged = self.shelves.iter().any(|shelf| shelf.is_absence_logged);
+        self.shelf(list).is_absence_logged = is_absent;
+        is_absent && !was_logged
     }
 
     pub fn plan(&self, list: &List, fresh: bool, now: Instant) -> Plan {
@@ -93,6 +109,10 @@ impl Member {
             self.health = Some((health, now));
             self.elapsed = self.elapsed.or(began.map(|began| now - began));
         }
+    }
+
+    fn is_ready(&self) -> bool {
+        matches!(self.health, Some((Ok(()), _)))
     }
 
     pub fn is_connecting(&self) -> bool {

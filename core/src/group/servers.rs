@@ -12,7 +12,7 @@ use super::member::{Member, Plan};
 use super::names;
 use crate::api::{Client, Options};
 use crate::config::Config;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::json::{self, JsonObject, Members};
 use crate::ops::{Engine, List, Op, Request, guarded};
 use crate::runtime::{Closable, Job, Mutex, Relay, Shared, Stop, Stopper, Topic, after, complete, shared};
@@ -24,6 +24,8 @@ pub(crate) struct Servers {
     pub defaults: Options,
     pub(super) config: Config,
     wait: Duration,
+    /// How long a list waits for a server that is still starting. It is no less than `wait`.
+    startup_wait: Duration,
     pub(super) members: Mutex<Vec<Member>>,
     /// Counts the changes to `members`.
     revision: watch::Sender<u64>,
@@ -37,7 +39,7 @@ pub(crate) struct Servers {
 pub(crate) struct GroupOwner(pub Arc<Servers>);
 
 impl GroupOwner {
-    pub fn new(config: Config, mut defaults: Options, wait: Duration) -> Result<Self> {
+    pub fn new(config: Config, mut defaults: Options, wait: Duration, startup_wait: Duration) -> Result<Self> {
         #[cfg(feature = "auth")]
         if defaults.auth.as_ref().is_some_and(|auth| auth.is_for_one_server()) {
             let advice = "Put it in that server's entry, or name its issuer";
@@ -70,6 +72,7 @@ impl GroupOwner {
             defaults,
             config,
             wait,
+            startup_wait,
             members,
             revision,
             opening,
@@ -104,7 +107,7 @@ impl Servers {
         job.check()?;
         self.open(job)?;
         match request.op {
-            Op::Connect => self.settle(job, List::TOOLS).map(|()| JsonObject::new()),
+            Op::Connect => self.settle(job, List::TOOLS, Instant::now()).map(|()| JsonObject::new()),
             Op::Status => self.status(job, request.params.get("after").and_then(json::integer)),
             Op::List(_) if request.is_personal => {
                 Err(Error::config("headers and meta would go to every server: list on one server's client"))
@@ -118,14 +121,22 @@ impl Servers {
     }
 
     fn catalogue(&self, list: &List) -> JsonObject {
-        let (mut listings, mut left_out) = (Vec::new(), JsonObject::new());
+        let (mut listings, mut left_out, mut newly_absent) = (Vec::new(), JsonObject::new(), Vec::new());
         for member in self.members.lock().iter_mut().filter(|member| !member.is_disabled) {
-            if let Some(listing) = member.shown(list) {
+            let shown = member.shown(list);
+            if member.note_absence(list, shown.is_none()) {
+                newly_absent.push((member.name.clone(), member.reason_for_absence(list)));
+            }
+            if let Some(listing) = shown {
                 listings.push(listing);
             } else {
                 let reason = member.reason_for_absence(list);
                 left_out = left_out.with(&member.name, reason);
             }
+        }
+        for (name, reason) in newly_absent {
+            let (name, reason) = (crate::printable(&name), reason.as_deref().unwrap_or("no answer in time"));
+            log::warn!("{name} is left out of the group's {}: {reason}", list.member);
         }
         merged(list, listings.iter().map(|listing| &**listing), &left_out)
     }
@@ -182,7 +193,7 @@ impl Servers {
                     Some(_) => {}
                     None => {
                         let _ = self.install(index, client);
-                        self.fetch(index, List::TOOLS, false, self.wait);
+                        self.fetch(index, List::TOOLS, false, self.startup_wait);
                     }
                 }
             }
@@ -205,9 +216,6 @@ impl Servers {
         let spawned = self.shared.pool.spawn(move || {
             let job = Job::relayed(servers.shared, &servers.relay, Duration::MAX);
             let listed = guarded(|| list_one(&engine, &job, list, fresh));
-            if let Some(error) = listed.as_ref().err().filter(|error| error.kind() != ErrorKind::Closed) {
-                log::info!("leaving the {} of {} out of the group: {error}", list.member, crate::printable(&name));
-            }
             servers.record(index, list, listed.map(|result| Listing::new(list, &result, &name, &prefix)));
         });
         if let Err(error) = spawned {
@@ -222,20 +230,27 @@ impl Servers {
 
     /// Asks each server that is up for its part of a list, and waits for those that answer in good time.
     pub(super) fn refresh(self: &Arc<Self>, job: &Job, list: &'static List, fresh: bool) -> Result<()> {
+        // A call with a timeout of its own should end in a list that lacks a server, not in an error.
+        let cutoff = after(job.remaining().saturating_sub(self.wait));
         if list != List::TOOLS {
-            self.settle(job, List::TOOLS)?;
+            self.settle(job, List::TOOLS, cutoff)?;
         }
         let plans: Vec<_> = self.members.lock().iter().map(|member| member.plan(list, fresh, Instant::now())).collect();
         for (index, plan) in plans.into_iter().enumerate().filter(|(_, plan)| *plan != Plan::Skip) {
             self.fetch(index, list, fresh, if plan == Plan::Fetch { self.wait } else { Duration::ZERO });
         }
-        self.settle(job, list)
+        self.settle(job, list, cutoff)
     }
 
     /// Each fetch is waited for from when it began, so a server that hangs costs the wait once, not at every list.
-    fn settle(&self, job: &Job, list: &List) -> Result<()> {
+    /// A server that is starting gets more than the usual wait, but none of that past `cutoff`.
+    fn settle(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
+        let end = |(began, until): (Instant, Instant)| {
+            let usual_end = began.checked_add(self.wait).unwrap_or(until);
+            until.min(usual_end.max(cutoff))
+        };
         self.wait_for(job, |members| {
-            let latest = members.iter_mut().filter_map(|member| member.shelf(list).fetch).map(|(_, until)| until).max();
+            let latest = members.iter_mut().filter_map(|member| member.shelf(list).fetch).map(end).max();
             latest.filter(|until| Instant::now() < *until)
         })
     }

@@ -113,7 +113,7 @@ pub(crate) async fn initialize_pinned(
         return Ok(link);
     }
     let advice = format!("protocol_version is pinned to {pinned}: leave it at auto to have the version detected");
-    let sessions = connection.peer.options.legacy_sessions;
+    let sessions = connection.peer.options.keeps_sessions();
     let link = initialize(connection, caller, channel, pinned, sessions).await.map_err(|refusal| match refusal {
         Refusal { error, listed, .. } if !listed.is_empty() => error.with_kind(ErrorKind::Version).adding(&advice),
         Refusal { error, .. } => error,

@@ -1,5 +1,7 @@
 //! How a type is read from JSON text, and the macros that declare types by their wire names.
 
+use std::collections::BTreeMap;
+
 use crate::json::{self, Json, JsonObject, Members};
 
 /// A value that may be there.
@@ -89,6 +91,13 @@ impl<T: Read> Field for Vec<T> {
 
     fn in_result(result: &JsonObject, key: &str) -> Self {
         T::read_each_in(result, key)
+    }
+}
+
+impl<T: Field> Field for BTreeMap<String, T> {
+    fn of(text: Option<&str>) -> Self {
+        let members = text.map(Members::of).unwrap_or_default();
+        members.iter().map(|(name, value)| (name.into(), T::of(Some(value)))).collect()
     }
 }
 

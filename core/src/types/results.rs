@@ -1,5 +1,7 @@
 //! What each operation returns.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::read::{Field, records, results};
@@ -68,6 +70,8 @@ macro_rules! lists {
                 $field: Vec<$item> = $key,
                 /// Where the next page starts. Only a single page has one.
                 next_cursor: Option<String> = "nextCursor",
+                /// The servers that a group's list lacks, each with its error's message, or `None` if it is late.
+                left_out: BTreeMap<String, Option<String>> = "leftOut",
                 /// How long this stays fresh, in milliseconds.
                 ttl_ms: u64 = "ttlMs",
                 /// `public` or `private`.

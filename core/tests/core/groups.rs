@@ -52,7 +52,7 @@ fn a_hanging_and_a_missing_server_hide_none_of_the_others() {
         entry(&hanging),
         json!({"command": "mcpdual-no-such-program"}),
     );
-    let group = Group::with_wait(Config::parse(&text).unwrap(), with_sessions(), Duration::from_secs(2)).unwrap();
+    let group = Group::with_wait(Config::parse(&text).unwrap(), Options::new(), Duration::from_secs(2)).unwrap();
     let status = status_with(&group, 1);
     let states: Vec<_> = status.servers.iter().map(|server| (&*server.state, server.era.as_deref())).collect();
     let (ready, old) = ("ready", Some("legacy"));
@@ -73,12 +73,63 @@ fn a_hanging_and_a_missing_server_hide_none_of_the_others() {
 
 #[test]
 #[cfg(feature = "legacy")]
-fn sessions_stay_off_unless_the_defaults_or_the_entry_turn_them_on() {
+fn a_files_servers_have_sessions_unless_the_defaults_or_the_entry_turn_them_off() {
     let server = HttpServer::start(Kind::Session);
-    let group = group(json!({"off": {"url": server.url()}, "on": {"url": server.url(), "legacySessions": true}}));
-    assert_eq!(echoes(&group), ["on__echo"]);
-    let error = group.call_tool("off__echo", ()).wait().unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::LegacySessionRequired);
+    let saying = |on: bool| json!({"url": server.url(), "legacySessions": on});
+    let config = config(json!({"bare": {"url": server.url()}, "off": saying(false), "on": saying(true)}));
+    assert_works(&config.client("bare", Options::new()).unwrap());
+    for (defaults, expected) in [
+        (Options::new(), &["bare__echo", "on__echo"][..]),
+        (with_sessions(), &["bare__echo", "on__echo"]),
+        (Options::new().legacy_sessions(false), &["on__echo"]),
+    ] {
+        let group = Group::with_wait(config.clone(), defaults, PATIENT).unwrap();
+        assert_eq!(echoes(&group), expected);
+        assert_eq!(group.call_tool("off__echo", ()).wait().unwrap_err().kind(), ErrorKind::LegacySessionRequired);
+    }
+}
+
+#[test]
+fn by_default_the_first_list_waits_for_a_server_that_opening_left_behind() {
+    let gate = Arc::new(std::sync::RwLock::new(()));
+    let (closed, waiting) = (gate.write().unwrap(), gate.clone());
+    let slow = HttpServer::scripted(Kind::Modern, move |x| {
+        drop(waiting.read());
+        x.pause(Duration::from_millis(200));
+        x.standard()
+    });
+    let group = Group::new(config(json!({"slow": {"url": slow.url()}})), Options::new()).unwrap();
+    group.connect().wait().unwrap();
+    let hurried = group.list_tools().timeout(Duration::from_secs(3)).wait();
+    drop(closed);
+    assert!(hurried.unwrap().tools.is_empty());
+    assert_eq!(echoes(&group), ["slow__echo"]);
+}
+
+#[test]
+fn each_list_names_the_servers_that_it_lacks() {
+    let (good, late) = (HttpServer::start(Kind::Modern), HttpServer::scripted(Kind::Modern, |x| x.hang()));
+    let servers = json!({
+        "good": {"url": good.url()},
+        "late": {"url": late.url()},
+        "missing": {"command": "mcpdual-no-such-program"},
+        "off": {"disabled": true},
+    });
+    let partial = Group::with_wait(config(servers), Options::new(), Duration::from_secs(2)).unwrap();
+    status_with(&partial, 1);
+    let tools = partial.list_tools().wait().unwrap();
+    assert_eq!(tools.meta.unwrap().parse::<Value>().unwrap()["mcpdual/leftOut"], json!(tools.left_out));
+    for left_out in [
+        tools.left_out,
+        partial.list_prompts().wait().unwrap().left_out,
+        partial.list_resources().wait().unwrap().left_out,
+        partial.list_resource_templates().wait().unwrap().left_out,
+    ] {
+        assert_eq!(left_out.keys().collect::<Vec<_>>(), ["late", "missing"]);
+        assert_eq!(left_out["late"], None);
+        assert!(left_out["missing"].as_ref().unwrap().contains("mcpdual-no-such-program"));
+    }
+    assert!(group(json!({"good": {"url": good.url()}})).list_tools().wait().unwrap().left_out.is_empty());
 }
 
 #[test]

@@ -23,3 +23,4 @@ mod support;
 mod transport;
 #[cfg(feature = "validation")]
 mod validation;
+mod warnings;

@@ -1,6 +1,8 @@
 //! Legacy sessions: off, owned by the client, and supplied by the caller.
 #![cfg(feature = "legacy")]
 
+use std::collections::HashSet;
+
 use mcpdual_core::{Client, Era, ErrorKind, Options, Result};
 use mcpdual_fixtures::{Exchange, HttpServer, Kind};
 use serde_json::json;
@@ -256,6 +258,25 @@ fn a_supplied_session_is_sent_but_never_opened_or_deleted() {
     }
     assert_eq!(server.wire().methods(), ["tools/list", "tools/call", "tools/call"]);
     assert_eq!(server.wire().messages()[0].session_id(), None);
+}
+
+#[test]
+fn an_owner_and_its_guests_share_no_id_or_progress_token_and_all_fit_in_32_bits() {
+    let server = HttpServer::start(Kind::Session);
+    let owner = server.client_with(with_sessions());
+    owner.connect().wait().unwrap();
+    let as_guest = Options::new().legacy_session_id(owner.legacy_session_id().unwrap());
+    in_parallel(8, |n| {
+        let client = if n == 0 { owner.clone() } else { server.client_with(as_guest.clone()) };
+        for _ in 0..5 {
+            client.call_tool("progress", json!({"steps": 1})).on_progress(drop).wait().unwrap();
+        }
+    });
+    let calls = server.wire().sent("tools/call");
+    let fitted = |id: &serde_json::Value| i32::try_from(id.as_u64().unwrap()).unwrap();
+    let ids: HashSet<_> = calls.iter().map(|call| fitted(call.id())).collect();
+    let tokens: HashSet<_> = calls.iter().map(|call| fitted(&call.meta()["progressToken"])).collect();
+    assert_eq!((ids.len(), tokens.len()), (40, 40));
 }
 
 #[test]

@@ -71,6 +71,25 @@ fn a_fork_while_many_threads_sleep_leaves_the_child_able_to_use_its_own() {
 }
 
 #[test]
+#[cfg(feature = "legacy")]
+fn the_guests_of_a_session_share_no_id_across_forks() {
+    in_own_process(&[], || {
+        let server = HttpServer::start(Kind::Session);
+        let (url, session) = (server.url(), server.open_session());
+        let visit = || {
+            let guest = connect(&url, options().legacy_session_id(&session).protocol_version("2025-11-25"));
+            assert_eq!(echo(&guest, "hi").unwrap(), "hi");
+        };
+        visit();
+        (0..2).for_each(|_| in_fork(visit));
+        visit();
+        let ids: std::collections::HashSet<_> =
+            server.wire().sent("tools/call").iter().map(|call| call.id().as_u64()).collect();
+        assert_eq!(ids.len(), 4, "{ids:?}");
+    });
+}
+
+#[test]
 fn exiting_with_calls_in_flight_ends_servers_and_sessions() {
     let kind = if cfg!(feature = "legacy") { Kind::Session } else { Kind::Modern };
     let (http, stdio) = (HttpServer::start(kind), StdioServer::new(Kind::Modern));

@@ -133,7 +133,7 @@ fn count(folder: &str) -> usize {
 
 /// Runs the calling test again in a process of its own, where `body` can change what belongs to the whole process.
 /// Only the parent returns `Some`, with what the child printed.
-fn in_own_process<F: FnOnce()>(env: &[(&str, &str)], body: F) -> Option<String> {
+pub(crate) fn in_own_process<F: FnOnce()>(env: &[(&str, &str)], body: F) -> Option<String> {
     const MARK: &str = "MCPDUAL_TEST_IN_OWN_PROCESS";
     if std::env::var_os(MARK).is_some() {
         body();
