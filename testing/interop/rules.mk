@@ -8,6 +8,7 @@ INTEROP_RELEASES := \
 INTEROP_ONE_OF_EACH_ERA := python-1.30.0 typescript-2.6.0
 INTEROP_WITH_AUTH := python-1.30.0 python-2.4.1
 INTEROP_WITH_FEATURES := python-2.4.1 typescript-2.6.0
+INTEROP_ROUTING_BY_ID := python-1.30.0 typescript-1.32.3
 
 interop-ready = $(1:%=$(INTEROP)/%/.ready)
 # Arguments: the Python to use, the test file, the releases. PYTEST_ARGS can narrow a run, as in PYTEST_ARGS='-k java'.
@@ -15,8 +16,8 @@ interop-pytest = $(1) -m pytest testing/interop/$(2) --installed=$(INTEROP) $(3:
 interop-command = $(call interop-pytest,$(PYTOOLS)/python,test_command.py,$(1)) --mcpdual=$(CLI)
 interop-mypy = $(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(INTEROP)/mypy/$(1)
 
-.PHONY: interop-auth interop-command interop-features test-interop lint-interop
-interop: interop-command interop-features interop-auth
+.PHONY: interop-auth interop-command interop-features interop-sessions test-interop lint-interop
+interop: interop-command interop-features interop-sessions interop-auth
 test: test-interop
 lint: lint-interop
 
@@ -25,6 +26,9 @@ interop-command: cli $(PYTOOLS_READY) $(call interop-ready,$(INTEROP_RELEASES))
 
 interop-features: python-env $(call interop-ready,$(INTEROP_WITH_FEATURES))
 	$(call interop-pytest,$(PYTHON_ENV)/bin/python,test_features.py,$(INTEROP_WITH_FEATURES))
+
+interop-sessions: python-env $(call interop-ready,$(INTEROP_ROUTING_BY_ID))
+	$(call interop-pytest,$(PYTHON_ENV)/bin/python,test_shared_session.py,$(INTEROP_ROUTING_BY_ID))
 
 interop-auth: cli $(PYTOOLS_READY) $(call interop-ready,$(INTEROP_WITH_AUTH))
 	$(call interop-pytest,$(PYTOOLS)/python,test_auth.py,$(INTEROP_WITH_AUTH)) --mcpdual=$(CLI)

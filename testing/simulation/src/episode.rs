@@ -27,7 +27,15 @@ pub fn run(plan: Plan) -> Vec<Record> {
         None => vec![program, "serve".into(), plan.seed.to_string(), ledger.display().to_string()].into(),
     };
     let options = Options::new().legacy_sessions(true).timeout(PATIENCE).max_restarts(usize::MAX);
-    let clients: Vec<_> = (0..plan.clients).map(|_| Client::new(target.clone(), options.clone()).unwrap()).collect();
+    let first = Client::new(target.clone(), options.clone()).unwrap();
+    let options = if plan.shares_session {
+        first.connect().wait().unwrap();
+        options.legacy_session_id(first.legacy_session_id().expect("the server opened no session"))
+    } else {
+        options
+    };
+    let others = (1..plan.clients).map(|_| Client::new(target.clone(), options.clone()).unwrap());
+    let clients: Vec<_> = std::iter::once(first).chain(others).collect();
 
     let next = AtomicUsize::new(0);
     let caller = || -> Vec<_> {

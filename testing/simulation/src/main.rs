@@ -5,6 +5,7 @@ mod judge;
 mod leaks;
 mod ledger;
 mod plan;
+mod routes;
 mod server;
 
 use std::path::Path;

@@ -28,6 +28,8 @@ pub struct Plan {
     pub echoes_id: bool,
     pub clients: usize,
     pub callers: usize,
+    /// Whether the first client opens a legacy session, and the others are its guests.
+    pub shares_session: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,7 +99,7 @@ impl Plan {
         let rng = &mut Rng::with_seed(seed).fork();
         let is_http = rng.u8(..4) > 0;
         let weathers = [Weather::Local, Weather::Storm, Weather::Storm, Weather::Refusals, Weather::OneChange];
-        Self {
+        let plan = Self {
             seed,
             weather: pick(rng, if is_http { &weathers } else { &weathers[..4] }),
             is_http,
@@ -106,7 +108,19 @@ impl Plan {
             echoes_id: rng.bool(),
             clients: pick(rng, &[1, 1, 3]),
             callers: pick(rng, &[1, 8, 64]),
+            shares_session: false,
+        };
+        // A guest cannot renew a session, so this needs weather in which the server keeps it.
+        if is_http && plan.weather == Weather::Local && rng.bool() {
+            return Self {
+                kind: Kind::Session,
+                clients: 3,
+                callers: plan.callers.max(8),
+                shares_session: true,
+                ..plan
+            };
         }
+        plan
     }
 
     pub fn calls(&self) -> usize {

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::ledger::Ledger;
 use crate::plan::{Change, Fault, Plan, Weather, kind_on, pick};
+use crate::routes::Routes;
 
 pub const NOTES: &str = "fixture://notes/";
 /// Followed by the number of the call.
@@ -25,12 +26,13 @@ pub struct Script {
     /// Tells the processes of one episode apart.
     start: u64,
     arrived: Mutex<HashSet<usize>>,
+    routes: Routes,
 }
 
 impl Script {
     pub fn new(plan: Plan, ledger: &Path) -> Self {
         let ledger = Ledger::open(ledger);
-        Self { plan, start: ledger.note_start(), ledger, arrived: Mutex::default() }
+        Self { plan, start: ledger.note_start(), ledger, arrived: Mutex::default(), routes: Routes::default() }
     }
 
     pub fn serve_http(self: Arc<Self>) -> HttpServer {
@@ -112,6 +114,9 @@ impl Script {
         }
         x.read_on();
         match fate.fault {
+            Fault::None | Fault::Slow if self.plan.shares_session => {
+                self.routes.answer(x, response, Duration::from_micros(rng.u64(..3000)));
+            }
             Fault::Slow => {
                 x.pause(Duration::from_micros(rng.u64(..3000)));
                 x.reply(200, response);

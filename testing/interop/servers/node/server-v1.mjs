@@ -6,6 +6,16 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { z } from "zod";
 import { add, count, echo, greet, greeting, identity, item, mode, serveHttp } from "./common.mjs";
 
+const waiting = [];
+
+/** Answers once that many calls are waiting. */
+async function meet({ text, parties }) {
+  await new Promise((release) => {
+    if (waiting.push(release) === parties) while (waiting.length > 0) waiting.shift()();
+  });
+  return echo({ text });
+}
+
 function createServer() {
   const server = new McpServer(identity);
   server.tool("echo", { text: z.string() }, echo);
@@ -13,6 +23,7 @@ function createServer() {
   server.tool("count", { steps: z.number().int() }, ({ steps }, extra) =>
     count(steps, extra._meta?.progressToken, extra.sendNotification),
   );
+  server.tool("meet", { text: z.string(), parties: z.number().int() }, meet);
   server.resource("greeting", "interop://greeting", greeting);
   server.resource("item", new ResourceTemplate("interop://items/{id}", { list: undefined }), item);
   server.prompt("greet", { name: z.string() }, greet);
