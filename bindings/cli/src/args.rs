@@ -105,6 +105,7 @@ pub struct Place {
 }
 
 #[derive(Args)]
+#[command(mut_arg("wait", |wait| wait.default_value("10")))]
 pub struct Servers {
     #[command(flatten)]
     pub config: ConfigFlags,

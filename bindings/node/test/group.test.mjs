@@ -47,7 +47,7 @@ test("three servers work, and the status tells of one that hangs and one that is
     missing: { command: "mcpdual-no-such-program" },
   };
   writeFileSync(config, source(servers).configText);
-  const group = await open(t, config, { legacySessions: true, wait: 500 });
+  const group = await open(t, config, { wait: 500 });
   assert.deepEqual(group.servers, Object.keys(servers));
 
   const status = await statusOnce(group, 1);
@@ -62,7 +62,9 @@ test("three servers work, and the status tells of one that hangs and one that is
     ],
   );
   assert.match(status[4].error.message, /mcpdual-no-such-program/);
-  const working = serversOf(await group.listTools());
+  const listed = await group.listTools();
+  assert.deepEqual(listed.leftOut, { hanging: null, missing: status[4].error.message });
+  const working = serversOf(listed);
   assert.deepEqual(working, ["modern", "legacy", "session"]);
   for (const server of working) assert.equal(await text(group, `${server}__echo`, { text: server }), server);
 
@@ -72,8 +74,8 @@ test("three servers work, and the status tells of one that hangs and one that is
   await failure(group.listTools(), "closed");
 });
 
-test("legacy sessions stay off unless the group turns them on", async (t) => {
-  const group = await open(t, source({ session: await http(t, "session") }));
+test("legacy sessions can be turned off for a group", async (t) => {
+  const group = await open(t, source({ session: await http(t, "session") }), { legacySessions: false });
   assert.equal((await group.status()).servers[0].error.kind, "legacy_session_required");
 });
 

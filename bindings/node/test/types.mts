@@ -48,6 +48,7 @@ new Client({ config: ".mcp.json", server: "notes", inputs: { key: "value" } });
 
 await using group = await Group.connect({ configText: "{}" }, { wait: 100, oninput: ({ id }) => id });
 await group.readResource({ uri: "file:///notes", server: "notes" });
+(await group.listTools()).leftOut satisfies Record<string, string | null>;
 // @ts-expect-error Only a group has servers.
 await client.readResource({ uri: "file:///notes", server: "notes" });
 for (const server of (await group.status()).servers) {

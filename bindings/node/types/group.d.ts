@@ -21,7 +21,10 @@ export type GroupSource = ConfigSource | string | URL;
 export type GroupOptions = Omit<ClientOptions, "legacySessionId"> &
   ConfigValues &
   Optional<{
-    /** How long opening or listing waits for a server, which otherwise joins the catalogue when it answers: 5 s. */
+    /**
+     * How long opening or listing waits for a server, which otherwise joins the catalogue when it answers. By default it
+     * is 5 s, but a list gives a server that is still starting 30 s.
+     */
     wait: number;
     /** Asked once for each `${input:id}` that `inputs` lacks. With no answer, the file's default is used. */
     oninput: Handler<InputRequest, string | null | undefined>;
@@ -36,6 +39,12 @@ export type InputRequest = {
 
 /** The server to ask, for a URI that several have or none lists. */
 export type OnServer = { server?: string | undefined };
+
+/** One of a group's lists. */
+export type GroupList<List> = List & {
+  /** The servers that it lacks, each with its error's message, or null if it is late. */
+  leftOut: Record<string, string | null>;
+};
 
 export type StatusParams = {
   /** Waits for a later `revision` than this, for as long as any server is connecting. */

@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" />
 
 import type { AuthorizationRequest, LoginResult, LogoutResult } from "./auth.js";
-import type { GroupOptions, GroupSource, GroupStatus, OnServer, StatusParams } from "./group.js";
+import type { GroupList, GroupOptions, GroupSource, GroupStatus, OnServer, StatusParams } from "./group.js";
 import type { Abortable, CallOptions, ClientOptions, ListOptions, ManualOptions, Target } from "./options.js";
 import type * as mcp from "./protocol.js";
 
@@ -111,6 +111,13 @@ export class Group extends Operations {
   status(params?: StatusParams, options?: CallOptions): Promise<GroupStatus>;
   /** One server's own client, as for logging in or listening. It has the group's handlers, and closes with it. */
   client(server: string): Client;
+  listTools(params?: mcp.ListParams, options?: ListOptions): Promise<GroupList<mcp.ListToolsResult>>;
+  listResources(params?: mcp.ListParams, options?: ListOptions): Promise<GroupList<mcp.ListResourcesResult>>;
+  listResourceTemplates(
+    params?: mcp.ListParams,
+    options?: ListOptions,
+  ): Promise<GroupList<mcp.ListResourceTemplatesResult>>;
+  listPrompts(params?: mcp.ListParams, options?: ListOptions): Promise<GroupList<mcp.ListPromptsResult>>;
   /** Reads from the one server that lists the URI or a template for it, or else from `server`. */
   readResource: WithRounds<mcp.ReadResourceParams & OnServer, mcp.ReadResourceResult>;
   complete(params: mcp.CompleteParams & OnServer, options?: CallOptions): Promise<mcp.CompleteResult>;

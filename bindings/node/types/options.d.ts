@@ -35,8 +35,9 @@ export type ClientOptions = Optional<{
   /**
    * Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on close.
    *
-   * Off by default. Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away with the
-   * legacy edge. Servers that need a GET stream, resumption or server-to-client requests will not work even with it on.
+   * Off by default, and on for a server from a config file. Protocol 2026-07-28 removed sessions, so modern servers
+   * ignore this, and it will go away with the legacy edge. Servers that need a GET stream, resumption or
+   * server-to-client requests will not work even with it on.
    */
   legacySessions: boolean;
   /**

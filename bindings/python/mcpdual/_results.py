@@ -41,6 +41,8 @@ class _Cacheable(_Result):
 
 class _Page(_Cacheable):
     next_cursor: str | None = scalar("nextCursor", str)
+    left_out: dict[str, str | None] = mapping("leftOut", required=True)
+    """The servers that a group's list lacks, each with its error's message, or None if it is late."""
 
 
 class ServerCapabilities(Model):

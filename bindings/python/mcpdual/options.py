@@ -87,8 +87,9 @@ class ClientOptions(TypedDict, total=False):
     legacy_sessions: bool | None
     """Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on close.
 
-    Off by default. Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away with the
-    legacy edge. Servers that need a GET stream, resumption or server-to-client requests will not work even with it on.
+    Off by default, and on for a server from a config file. Protocol 2026-07-28 removed sessions, so modern servers
+    ignore this, and it will go away with the legacy edge. Servers that need a GET stream, resumption or
+    server-to-client requests will not work even with it on.
     """
     legacy_session_id: str | None
     """Uses a session that the caller owns, which is never deleted or replaced. This turns `legacy_sessions` on.
@@ -155,7 +156,10 @@ class GroupOptions(ConfigOptions, total=False):
     """What a group takes."""
 
     wait: Seconds | None
-    """How long opening or listing waits for a server. One that takes longer joins the catalogue when it answers."""
+    """How long opening or listing waits for a server. One that takes longer joins the catalogue when it answers.
+
+    By default it is 5 s, but a list gives a server that is still starting 30 s.
+    """
     on_input: Callable[[InputRequest], str | Awaitable[str | None] | None] | None
     """Supplies the inputs that `inputs` lacks, once each. If it gives None, the file's default counts."""
 

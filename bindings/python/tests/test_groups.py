@@ -18,7 +18,7 @@ def settled(group, *, but=0):
     return {server.name: server for server in status.servers}
 
 
-def test_working_servers_are_offered_and_the_others_have_a_status(api, serve, tmp_path):
+def test_working_servers_are_offered_and_the_others_have_a_status(api, serve, tmp_path, caplog):
     servers = {
         "new": serve("modern"),
         "old": serve("legacy"),
@@ -29,7 +29,7 @@ def test_working_servers_are_offered_and_the_others_have_a_status(api, serve, tm
     entries = {name: server.entry for name, server in servers.items()}
     file.write_text(config(**entries, gone={"command": str(tmp_path / "missing")}))
 
-    with api.Group(file, legacy_sessions=True, wait=0.5) as group:
+    with api.Group(file, wait=0.5) as group:
         status = settled(group, but=1)
         assert group.servers == list(status) == ["new", "old", "held", "hung", "gone"]
         assert [(server.state, server.era) for server in status.values()] == [
@@ -42,7 +42,11 @@ def test_working_servers_are_offered_and_the_others_have_a_status(api, serve, tm
         assert status["gone"].error.kind == "connection" and "missing" in status["gone"].error.message
         assert (status["held"].transport, status["held"].protocol_version) == ("http", "2025-11-25")
 
-        tools = group.list_tools().tools
+        listed = group.list_tools()
+        assert listed.left_out == {"hung": None, "gone": status["gone"].error.message}
+        assert group.client("new").list_tools().left_out == {}
+        assert [record.levelname for record in caplog.records if "gone is left out" in record.message] == ["WARNING"]
+        tools = listed.tools
         assert len(tools) == 3 * status["new"].tools
         assert {tool.meta["mcpdual/server"] for tool in tools} == {"new", "old", "held"}
         for name in "new", "old", "held":

@@ -1,5 +1,6 @@
 //! `resources` and `read`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use mcpdual_core::{JsonObject, ListResourceTemplatesResult, ListResourcesResult, ReadResourceResult, Result};
@@ -72,8 +73,14 @@ fn list_templates(server: &Server, page: &Option<Option<String>>) -> Result<List
 /// The list of resources, with the templates as one more member.
 fn joined(resources: Option<&JsonObject>, templates: Option<&JsonObject>) -> String {
     const MEMBER: &str = "resourceTemplates";
+    const LEFT_OUT: &str = "leftOut";
+    let gaps = [templates, resources].map(|listed| JsonObject::from_text(listed?.get(LEFT_OUT)?, LEFT_OUT).ok());
+    let left_out: BTreeMap<_, _> = gaps.iter().flatten().flat_map(JsonObject::iter).collect();
+    let left_out: Vec<_> = left_out.iter().map(|(server, reason)| format!("{}:{reason}", quoted(server))).collect();
+    let left_out = format!("{{{}}}", left_out.join(","));
     let templates = templates.and_then(|listed| listed.get(MEMBER)).unwrap_or("[]");
     let members = resources.into_iter().flat_map(JsonObject::iter).filter(|(name, _)| name != MEMBER);
+    let members = members.map(|(name, json)| if name == LEFT_OUT { (name, &*left_out) } else { (name, json) });
     let members: String = members.map(|(name, json)| format!("{}:{json},", quoted(&name))).collect();
     format!("{{{members}\"{MEMBER}\":{templates}}}")
 }

@@ -14,7 +14,7 @@ pub const LATE: &str = "no answer in time. --wait allows longer";
 #[derive(Args)]
 pub struct Patience {
     /// How long to wait for the slowest, when all of the file's servers are asked
-    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "10", help_heading = "Config file")]
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "30", help_heading = "Config file")]
     pub wait: Duration,
 }
 
@@ -60,8 +60,8 @@ fn report_absent(group: &Group) -> Outcome {
 
 /// Warns once of each server that any of `lists` lacks, and fails if one lacks them all.
 pub fn report_left_out(group: &Group, lists: &[&JsonObject]) -> Outcome {
-    let inside = |outer: &JsonObject, key| JsonObject::from_text(outer.get(key)?, key).ok();
-    let gaps: Vec<_> = lists.iter().filter_map(|list| inside(&inside(list, "_meta")?, "mcpdual/leftOut")).collect();
+    let gaps: Vec<_> =
+        lists.iter().filter_map(|list| JsonObject::from_text(list.get("leftOut")?, "leftOut").ok()).collect();
     let mut servers = group.status().cancel_on(signals::token()).wait()?.servers;
     servers.retain(|server| server.state != "disabled");
     for server in &servers {
@@ -69,7 +69,11 @@ pub fn report_left_out(group: &Group, lists: &[&JsonObject]) -> Outcome {
             warn(&server.name, gap.get_str(&server.name).as_deref());
         }
     }
-    if gaps.iter().any(|gap| gap.iter().count() == servers.len()) { none_answered() } else { Ok(()) }
+    if !servers.is_empty() && gaps.iter().any(|gap| gap.iter().count() == servers.len()) {
+        none_answered()
+    } else {
+        Ok(())
+    }
 }
 
 fn warn(server: &str, cause: Option<&str>) {

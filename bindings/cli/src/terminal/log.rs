@@ -28,9 +28,12 @@ impl Log for Logger {
             return;
         }
         let text = record.args().to_string();
-        match record.level() {
-            Level::Error | Level::Warn => warning(&text),
-            _ => say(DIM, &format!("{:7.3}s ", STARTED.elapsed().as_secs_f64()), &text),
+        // The command names the servers that are left out itself, and only for the lists that it prints.
+        let is_of_group = record.target().starts_with("mcpdual_core::group");
+        if record.level() <= Level::Warn && !is_of_group {
+            warning(&text);
+        } else if log::max_level() >= Level::Debug {
+            say(DIM, &format!("{:7.3}s ", STARTED.elapsed().as_secs_f64()), &text);
         }
     }
 

@@ -80,7 +80,8 @@ fn servers_gives_each_of_five_its_status() {
 #[test]
 fn tools_gives_the_three_working_servers_and_names_the_other_two() {
     let five = Five::new();
-    let finished = with_config(&five.home, "tools").finish();
+    let finished = with_config(&five.home, "tools --wait 10").finish();
+    assert_eq!(finished.stderr.matches("is left out").count(), 2, "{}", finished.stderr);
     assert_has(&finished.stderr, &["hanging is left out: no answer", "missing is left out", "no-such-server"]);
     assert_has(&finished.text(), &["modern__echo\n", "legacy__echo\n", "session__echo\n"]);
     five.assert_nothing_left();
@@ -294,6 +295,27 @@ fn a_server_that_is_ready_and_fails_another_list_is_named() {
         assert_has(&finished.text(), &[item]);
         with_config(&alone, &format!("{list} --wait 1m")).finish().fails(3, &["failing is left out", "none of"]);
     }
+}
+
+#[test]
+fn by_default_a_list_waits_for_a_slow_start_and_its_json_names_what_is_left_out() {
+    let slow = StdioServer::new(Kind::Modern).script(json!([{"on": "start", "do": [{"delay": 11_000}]}]));
+    let home = home_with(json!({"slow": entry(&slow), "missing": {"command": "no-such-server"}}));
+    let listed = with_config(&home, "tools --json").finish().json();
+    assert_eq!(listed["leftOut"].as_object().unwrap().keys().collect::<Vec<_>>(), ["missing"]);
+    assert_has(&listed["tools"].to_string(), &["slow__echo"]);
+}
+
+#[test]
+fn the_json_of_resources_names_a_server_whose_templates_are_left_out() {
+    let good = HttpServer::start(Kind::Modern);
+    let half = HttpServer::scripted(Kind::Modern, |x| match x.method() {
+        "resources/templates/list" => x.error(200, -32603, "the index is down"),
+        _ => x.standard(),
+    });
+    let home = home_with(json!({"good": {"url": good.url()}, "half": {"url": half.url()}}));
+    let listed = with_config(&home, "resources --json").finish().json();
+    assert_has(listed["leftOut"]["half"].as_str().unwrap(), &["the index is down"]);
 }
 
 #[test]

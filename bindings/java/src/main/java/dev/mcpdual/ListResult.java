@@ -1,5 +1,9 @@
 package dev.mcpdual;
 
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 /** A whole list, or one page of it. */
 public abstract sealed class ListResult extends McpValue
     permits ListToolsResult, ListResourcesResult, ListResourceTemplatesResult, ListPromptsResult {
@@ -13,6 +17,17 @@ public abstract sealed class ListResult extends McpValue
    */
   public String nextCursor() {
     return fields.optionalString("nextCursor");
+  }
+
+  /**
+   * {@return the servers that a group's list lacks} Each has its error's message, or null if it is
+   * late.
+   */
+  public Map<String, String> leftOut() {
+    Fields reasons = fields.fields("leftOut");
+    Map<String, String> servers = new LinkedHashMap<>();
+    reasons.all().keySet().forEach(name -> servers.put(name, reasons.optionalString(name)));
+    return Collections.unmodifiableMap(servers);
   }
 
   /** {@return how long this stays fresh, in milliseconds} */

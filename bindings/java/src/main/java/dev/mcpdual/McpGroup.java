@@ -50,7 +50,7 @@ public final class McpGroup extends McpOperations {
   /**
    * Limits how long starting or listing waits for a server. A later one joins when it answers.
    *
-   * @param limit 5 s by default
+   * @param limit by default 5 s, but a list gives a server that is still starting 30 s
    */
   public void setWait(Duration limit) {
     set("wait", millis(limit));

@@ -77,7 +77,8 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * away with the legacy edge. Servers that need a GET stream, {@code Last-Event-ID} or
    * server-to-client requests will not work.
    *
-   * @param on false by default, and then no {@code Mcp-Session-Id} is ever sent
+   * @param on false by default, and true for a server from a config file. When it is false, no
+   *     {@code Mcp-Session-Id} is ever sent.
    */
   public final void setLegacySessions(boolean on) {
     set("legacySessions", on);

@@ -77,7 +77,6 @@ class GroupTest {
               Map.of("command", "mcpdual-no-such-server"));
       try (var group =
           new McpGroup(Files.writeString(folder.resolve("mcp.json"), config(servers)))) {
-        group.setLegacySessions(true);
         group.setWait(Duration.ofMillis(500));
         group.start();
         GroupStatus status = group.statusAsync().join();
@@ -98,7 +97,13 @@ class GroupTest {
         assertEquals(Kind.CONNECTION, missing.kind());
         assertTrue(missing.getMessage().contains("mcpdual-no-such-server"));
 
-        List<Tool> tools = group.listTools().tools();
+        var listed = group.listTools();
+        assertEquals(List.of("hanging", "missing"), List.copyOf(listed.leftOut().keySet()));
+        assertNull(listed.leftOut().get("hanging"));
+        assertTrue(listed.leftOut().get("missing").contains("mcpdual-no-such-server"));
+        assertEquals(Map.of(), group.client("modern").listTools().leftOut());
+
+        List<Tool> tools = listed.tools();
         for (String name : List.of("legacy", "modern", "session")) {
           assertTrue(
               tools.stream()
@@ -120,9 +125,10 @@ class GroupTest {
   }
 
   @Test
-  void sessionsAreOffUnlessTheGroupTurnsThemOn() throws Exception {
+  void sessionsCanBeTurnedOffForAGroup() throws Exception {
     try (var session = Fixture.http("session");
         var group = group(Map.of("session", session.entry()))) {
+      group.setLegacySessions(false);
       GroupStatus status = group.status();
       while (status.connecting() > 0) {
         status = group.statusAfterAsync(status).join();
