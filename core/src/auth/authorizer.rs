@@ -97,7 +97,10 @@ impl Authorizer {
     pub fn fresh_header(&self, http: &Arc<Http>, job: &Job, attempts: &mut Attempts) -> Result<Option<HeaderValue>> {
         let mut current = self.current.read();
         let is_first = attempts.serial == 0;
-        if is_first && (current.serial == 0 || current.renew_at.is_some_and(|time| time <= SystemTime::now())) {
+        let is_due = current.serial == 0 || current.renew_at.is_some_and(|time| time <= SystemTime::now());
+        // Renewing starts with a load, which tries a failed save again.
+        let is_unsaved = matches!(&self.source, Source::OAuth(oauth) if oauth.store.has_unsaved_login());
+        if is_first && (is_due || is_unsaved) {
             let serial = current.serial;
             drop(current);
             self.in_turn(http, job, serial, || self.renew_early(http, job).map(|()| true))?;
@@ -163,11 +166,7 @@ impl Authorizer {
                     login = refreshed;
                 }
                 // The old token may still be good, and the server will say if it is not.
-                Err(error)
-                    if due.access_token.is_some() && job.check().is_ok() && error.kind() != ErrorKind::Config =>
-                {
-                    log::info!("{error}")
-                }
+                Err(error) if due.access_token.is_some() && job.check().is_ok() => log::info!("{error}"),
                 Err(error) => return Err(error),
             }
         }

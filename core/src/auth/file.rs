@@ -15,6 +15,8 @@ use crate::secrets::printable;
 const VERSION: u32 = 1;
 const MOST_LINKS: usize = 40;
 const LOCK_POLL: Duration = Duration::from_millis(10);
+/// How much the file may grow between reserving room and using it.
+const SPARE_BYTES: usize = 32 * 1024;
 
 pub(super) struct LoginFile(PathBuf);
 
@@ -25,6 +27,15 @@ impl Drop for Lock {
     /// Closing would not be enough if the host has forked meanwhile.
     fn drop(&mut self) {
         let _ = self.0.unlock();
+    }
+}
+
+/// A file that holds space on the disk for the next version, until it is used or dropped.
+pub(super) struct Room(PathBuf);
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
     }
 }
 
@@ -41,26 +52,48 @@ impl LoginFile {
         Ok(self.read()?.get(key).map(String::from))
     }
 
-    pub fn set(&self, job: &Job, key: &str, value: Option<&str>) -> Result<()> {
-        let _lock = self.lock_file(job, "write")?;
+    /// The caller holds `lock_writes`.
+    pub fn set(&self, key: &str, value: Option<&str>, room: Option<Room>) -> Result<()> {
         let mut logins = self.read()?;
         match value {
             Some(value) => logins.set_raw(key, value),
             None if logins.get(key).is_none() => return Ok(()),
             None => logins.remove(key),
         }
-        let text = JsonObject::new().with("version", VERSION).with("logins", logins);
-        self.replace(&format!("{text}\n")).map_err(|cause| self.failure(&format!("cannot be written: {cause}")))
+        self.replace(&file_text(logins), room).map_err(|cause| self.unwritable(cause))
+    }
+
+    /// Shows that the file can be replaced, by doing so, and sets space aside for the next time. The caller holds `lock`.
+    pub fn reserve(&self, job: &Job, key: &str) -> Result<Room> {
+        let _lock = self.lock_writes(job)?;
+        let text = file_text(self.read()?);
+        let reserve = || {
+            self.replace(&text, None)?;
+            let room = Room(self.beside(&format!("{}.room", short_name(key)))?);
+            let mut file = create_afresh(&room.0)?;
+            // Setting the length alone would take no space.
+            file.write_all(&vec![b' '; text.len() + SPARE_BYTES])?;
+            file.sync_all().map(|()| room)
+        };
+        reserve().map_err(|cause| self.unwritable(cause))
     }
 
     /// The right to spend one login's refresh token. Each has its own, so that a slow issuer holds up no other.
     pub fn lock(&self, job: &Job, key: &str) -> Result<Lock> {
-        let name: String = hashed(key).bytes().take(12).map(|byte| format!("{byte:02x}")).collect();
-        self.lock_file(job, &name)
+        self.lock_file(job, &short_name(key))
+    }
+
+    /// The right to replace the file.
+    pub fn lock_writes(&self, job: &Job) -> Result<Lock> {
+        self.lock_file(job, "write")
     }
 
     pub fn damaged(&self, how: &str) -> Error {
         self.failure(&format!("is damaged ({how}). It was left as it is: repair it, or move it away and log in again"))
+    }
+
+    fn unwritable(&self, cause: io::Error) -> Error {
+        self.failure(&format!("cannot be written: {cause}"))
     }
 
     fn failure(&self, problem: &str) -> Error {
@@ -114,12 +147,12 @@ impl LoginFile {
     }
 
     /// The next version has one name, so that a process which is killed leaves no secrets lying about for long.
-    fn replace(&self, text: &str) -> io::Result<()> {
+    fn replace(&self, text: &str, room: Option<Room>) -> io::Result<()> {
         let next = self.beside("next")?;
-        // One that is left over would keep its permissions.
-        let _ = fs::remove_file(&next);
-        let mut file = private().create_new(true).open(&next)?;
+        let has_room = room.is_some_and(|room| fs::rename(&room.0, &next).is_ok());
+        let mut file = if has_room { private().open(&next)? } else { create_afresh(&next)? };
         file.write_all(text.as_bytes())?;
+        file.set_len(text.len() as u64)?;
         file.sync_all()?;
         drop(file);
         fs::rename(next, &self.0)?;
@@ -127,6 +160,20 @@ impl LoginFile {
         let _ = self.0.parent().map(|folder| File::open(folder)?.sync_all());
         Ok(())
     }
+}
+
+fn file_text(logins: JsonObject) -> String {
+    format!("{}\n", JsonObject::new().with("version", VERSION).with("logins", logins))
+}
+
+fn short_name(key: &str) -> String {
+    hashed(key).bytes().take(12).map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn create_afresh(path: &Path) -> io::Result<File> {
+    // One that is left over would keep its permissions.
+    let _ = fs::remove_file(path);
+    private().create_new(true).open(path)
 }
 
 fn private() -> OpenOptions {

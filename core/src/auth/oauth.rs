@@ -53,22 +53,22 @@ impl OAuth {
         self.listener.lock().take();
     }
 
-    /// The stored login, unless the options ask for another client, issuer or grant.
     pub fn stored(&self, http: &Http, job: &Job) -> Result<Option<Login>> {
+        Ok(self.store.load(http, job, Slot::Current)?.and_then(|login| self.fitted(http, login)))
+    }
+
+    /// A stored login as this client uses it, unless the options ask for another client, issuer or grant.
+    pub fn fitted(&self, http: &Http, mut login: Login) -> Option<Login> {
         let settings = &self.settings;
-        let login = self.store.load(http, job, Slot::Current)?.filter(|login| {
-            settings.client_id.as_ref().is_none_or(|id| {
-                id.trim() == login.client.id && settings.uses_client_credentials == login.uses_client_credentials
-            }) && settings.issuer.as_ref().is_none_or(|issuer| is_same_issuer(issuer, &login.issuer))
-        });
-        Ok(login.map(|mut login| {
-            // The secret or the key may have been replaced since.
-            if settings.client_id.is_some() && settings.has_proof() {
-                (login.client.secret, login.client.key_file) = settings.proof();
-            }
-            login.teach(&http.peer.secrets);
-            login
-        }))
+        let fits = settings.client_id.as_ref().is_none_or(|id| {
+            id.trim() == login.client.id && settings.uses_client_credentials == login.uses_client_credentials
+        }) && settings.issuer.as_ref().is_none_or(|issuer| is_same_issuer(issuer, &login.issuer));
+        // The secret or the key may have been replaced since.
+        if settings.client_id.is_some() && settings.has_proof() {
+            (login.client.secret, login.client.key_file) = settings.proof();
+        }
+        login.teach(&http.peer.secrets);
+        fits.then_some(login)
     }
 
     /// Replaces the stored login, once no refresh of the old one can overwrite it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::grants::{self, Grant, Granted};
 use super::login::Login;
 use super::oauth::OAuth;
-use super::store::Slot;
+use super::store::Change;
 use super::web::{PATIENCE, Web};
 use crate::error::{Error, ErrorKind, Result};
 use crate::runtime::{Job, complete};
@@ -34,13 +34,16 @@ impl OAuth {
 
     fn refresh_now(&self, http: &Http, job: &Job, stale: Option<String>) -> Result<Refreshed> {
         let _lock = self.store.lock(job)?;
-        // However long that took, the issuer's answer must not be cut short.
+        // However long that took, the store gets its own time.
         job.reset_timeout(PATIENCE * 3);
         // Read under the lock: another process may have just done this.
         let Some(login) = self.stored(http, job)? else { return Ok((None, None)) };
         if !login.is_renewable() || (login.access_token != stale && login.fresh_token().is_some()) {
             return Ok((Some(login), None));
         }
+        let room = self.store.reserve(http, job, &login)?;
+        // The issuer's answer must not be cut short.
+        job.reset_timeout(PATIENCE * 3);
         log::debug!("{}: refreshing the login", http.peer.label);
         let grant = login.refresh_token.as_deref().map_or(Grant::ClientCredentials, Grant::Refresh);
         let (next, refusal) = match grants::request(Web { http, job, reach: login.reach }, &login, grant)? {
@@ -49,12 +52,12 @@ impl OAuth {
             // A host's store has no lock, so another process may have spent the token, and saved the next.
             Granted::Ended(error) => match self.stored(http, job)? {
                 Some(same) if same == login => {
-                    (Login { access_token: None, refresh_token: None, renew_at: None, ..login }, Some(error))
+                    (Login { access_token: None, refresh_token: None, renew_at: None, ..same }, Some(error))
                 }
                 other => return Ok((other, None)),
             },
         };
-        self.store.save(http, job, Slot::Current, Some(next.clone()))?;
-        Ok((Some(next), refusal))
+        let change = Change { old: Some(login), new: Some(next) };
+        Ok((self.store.save_refreshed(http, job, change, room).and_then(|kept| self.fitted(http, kept)), refusal))
     }
 }

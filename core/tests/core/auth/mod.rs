@@ -1,6 +1,7 @@
 //! Authorization, against the fixture's authorization server. Every address that a test names is its own, on 127.0.0.1.
 
 mod credentials;
+mod failed_saves;
 mod file;
 mod guards;
 mod login;

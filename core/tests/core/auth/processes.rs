@@ -1,7 +1,7 @@
 //! What only separate processes can show. Each is this test program again, running `obey`.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -9,11 +9,13 @@ use std::{env, fs, io};
 
 use mcpdual_core::boundary::logs;
 use mcpdual_fixtures::{CLIENT_ID, CLIENT_SECRET};
-use rustix::process::{Resource, Rlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use serde_json::json;
 
 use super::*;
 use crate::support::echo;
+
+const NOBODY: u32 = 65534;
 
 /// Takes one order a line, and answers with a line: the outcome, the client, and what was logged.
 #[test]
@@ -31,6 +33,20 @@ fn obey() {
             "login" => attended.login().wait().map(drop),
             "login for ever" => std::iter::repeat_with(|| attended.login().wait()).try_for_each(|it| it.map(drop)),
             "browse" => desktop.begin_login().wait().map(drop),
+            "give up root" => {
+                // SAFETY: it takes no pointer.
+                assert!(!geteuid().is_root() || unsafe { libc::setuid(NOBODY) } == 0);
+                Ok(())
+            }
+            // As on a full disk, a write past this size fails.
+            order if order.starts_with("room for ") => {
+                // SAFETY: ignoring a signal installs no handler.
+                unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+                let maximum = getrlimit(Resource::Fsize).maximum;
+                let current = order["room for ".len()..].parse().ok().or(maximum);
+                setrlimit(Resource::Fsize, Rlimit { current, maximum }).unwrap();
+                Ok(())
+            }
             // The system kills a process at the very byte with which a file would pass this size.
             bytes => {
                 let limit = |bytes| Rlimit { current: Some(bytes), maximum: Some(bytes) };
@@ -155,6 +171,82 @@ fn a_process_that_is_killed_while_it_saves_leaves_a_working_login_and_no_lock() 
         server.auth().expire_tokens();
         assert_works(&client(&server, logins.auth()));
     }
+}
+
+/// With a login that is due for renewal, and a worker that cannot save until `repair` has run.
+fn assert_refresh_waits(server: &HttpServer, logins: &Logins, worker: &mut Worker, repair: impl FnOnce(&mut Worker)) {
+    let before = logins.read();
+    worker.order("call").succeeds();
+    server.auth().expire_tokens();
+    let answer = worker.order("call").answer();
+    assert!(answer.starts_with("Err") && answer.contains("logins.json cannot be"), "{answer}");
+    assert_eq!((server.auth().counts().refreshes, logins.read()), (0, before));
+
+    repair(worker);
+    worker.order("call").succeeds();
+    server.auth().expire_tokens();
+    Worker::start(server, logins).order("call").succeeds();
+    let counts = server.auth().counts();
+    assert_eq!((counts.refreshes, counts.refused), (2, 0));
+}
+
+fn due_login(server: &HttpServer) -> Logins {
+    let logins = Logins::new();
+    Worker::start(server, &logins).order("login").succeeds();
+    logins.edit(server, |login| login["renewAt"] = json!(1));
+    logins
+}
+
+#[test]
+fn a_full_disk_spends_no_refresh_token() {
+    // The last has room for the file as it is, but not for longer tokens.
+    for room in [|_| 0, |size| size / 2, |size| size + 1] {
+        let server = protected();
+        let logins = due_login(&server);
+        let mut worker = Worker::start(&server, &logins);
+        worker.order(&format!("room for {}", room(fs::metadata(&logins.path).unwrap().len()))).succeeds();
+        assert_refresh_waits(&server, &logins, &mut worker, |worker| _ = worker.order("room for all").succeeds());
+    }
+}
+
+#[test]
+fn a_read_only_folder_spends_no_refresh_token() {
+    for read_only in ["", "logins.json.locks"] {
+        let server = protected();
+        let logins = due_login(&server);
+        let (folder, locks) = (logins.folder.path(), logins.path.with_extension("json.locks"));
+        if geteuid().is_root() {
+            let inside = fs::read_dir(&locks).unwrap().map(|entry| entry.unwrap().path());
+            for path in inside.chain([folder.into(), locks, logins.path.clone()]) {
+                chown(path, Some(NOBODY), None).unwrap();
+            }
+        }
+        let set_mode = |mode| fs::set_permissions(folder.join(read_only), fs::Permissions::from_mode(mode)).unwrap();
+        let mut worker = Worker::start(&server, &logins);
+        worker.order("give up root").succeeds();
+        set_mode(0o500);
+        assert_refresh_waits(&server, &logins, &mut worker, |_| set_mode(0o700));
+    }
+}
+
+#[test]
+fn a_refresh_is_saved_in_space_that_was_taken_before_the_request() {
+    let (logins, taken) = (Logins::new(), Arc::new(Mutex::new(Vec::new())));
+    let (locks, noted) = (logins.path.with_extension("json.locks"), taken.clone());
+    let server = scripted(move |x| {
+        if is_refresh(x) {
+            // They stay open, so that no later file gets the same inode.
+            let files = fs::read_dir(&locks).unwrap().map(|entry| fs::File::open(entry.unwrap().path()).unwrap());
+            noted.lock().unwrap().extend(files.map(|file| (file.metadata().unwrap(), file)));
+        }
+        x.standard();
+    });
+    let client = logged_in(&server, logins.auth());
+    server.auth().expire_tokens();
+    assert_works(&client);
+    let (saved, taken) = (fs::metadata(&logins.path).unwrap(), taken.lock().unwrap());
+    assert!(taken.iter().any(|(room, _)| room.ino() == saved.ino() && room.blocks() * 512 > saved.len()));
+    assert_eq!(saved.mode() & 0o777, 0o600);
 }
 
 #[test]

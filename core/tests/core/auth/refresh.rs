@@ -137,21 +137,3 @@ fn a_cancelled_call_does_not_lose_the_next_refresh_token() {
         assert_eq!((counts.refreshes, counts.refused), (1, 0));
     }
 }
-
-#[test]
-fn a_refresh_that_cannot_be_saved_is_saved_later() {
-    let (server, store) = (protected(), HostStore::default());
-    let first = logged_in(&server, Auth::oauth().store(store.clone()));
-    server.auth().expire_tokens();
-    *store.is_full.lock().unwrap() = true;
-    let error = assert_fails(echo(&first, "hi"), ErrorKind::Auth, "the store is full").to_string();
-    assert!(
-        error.contains("***") && !error.contains("fixture-access") && !error.contains("fixture-refresh"),
-        "{error}"
-    );
-    *store.is_full.lock().unwrap() = false;
-    assert_works(&first);
-    assert_works(&client(&server, Auth::oauth().store(store)));
-    let counts = server.auth().counts();
-    assert_eq!((counts.refreshes, counts.refused), (1, 0));
-}
