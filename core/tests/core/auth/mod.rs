@@ -1,13 +1,17 @@
 //! Authorization, against the fixture's authorization server. Every address that a test names is its own, on 127.0.0.1.
 
+mod closing;
+mod cookies;
 mod credentials;
 mod failed_saves;
 mod file;
+mod groups;
 mod guards;
 mod login;
 #[cfg(unix)]
 mod processes;
 mod refresh;
+mod refused_calls;
 #[cfg(feature = "legacy")]
 mod sessions;
 mod tokens;
@@ -15,6 +19,7 @@ mod tokens;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use mcpdual_core::{Auth, Client, Error, ErrorKind, HandlerError, LoginStore, Options, Result};
 use mcpdual_fixtures::{Config, Exchange, HttpServer, Kind, Message};
@@ -92,6 +97,15 @@ fn assert_fails<T>(outcome: Result<T>, kind: ErrorKind, text: &str) -> Error {
     let Err(error) = outcome else { panic!("it succeeded, and should have failed with \"{text}\"") };
     assert!(error.kind() == kind && error.message().contains(text), "expected {kind:?} with \"{text}\": {error:?}");
     error
+}
+
+#[track_caller]
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_micros(200));
+    }
 }
 
 /// A login file that does not exist yet, in a folder of its own.

@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, Lines, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStderr, Command, Stdio};
-use std::time::{Duration, Instant};
 use std::{env, fs, io};
 
 use mcpdual_core::boundary::logs;
@@ -103,14 +102,6 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         let _ = (self.process.kill(), self.process.wait());
-    }
-}
-
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_micros(200));
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod connections;
 #[cfg(target_os = "linux")]
+mod descriptors;
+#[cfg(target_os = "linux")]
 mod hosts;
 mod http;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
