@@ -132,10 +132,10 @@ test("the logger gets detection steps, and a server's stderr while no call ends"
   const [records, logged] = [[], deferred()];
   setLogger((level, message) => {
     records.push(`${level} ${message}`);
-    if (message.includes("stderr: warming up")) logged.resolve(level);
+    if (message.includes("stderr: warming")) logged.resolve(level);
   }, "debug");
   t.after(() => setLogger(null));
-  const rule = { on: "tools/call", do: [{ stderr: "warming up\n" }] };
+  const rule = { on: "tools/call", do: [{ stderr: "warming\n" }] };
   const client = await connect(t, stdio("legacy", "--script", JSON.stringify([rule])));
   assert.match(records.join("\n"), /^debug .*connected in the legacy era/m);
   call(client, "echo").catch(() => {});

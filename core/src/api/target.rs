@@ -6,11 +6,12 @@ use std::fmt;
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::secrets::printable;
+use crate::secrets::{masked_url, printable};
 
 /// A server: a Streamable HTTP endpoint, or a program that speaks MCP on stdio.
 ///
-/// A string converts to a URL, and an array or vector to a command. It displays without userinfo, query or arguments.
+/// A string converts to a URL, and an array or vector to a command. It displays without userinfo, query or arguments,
+/// and with `***` for a segment of the path that may be a secret.
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Target {
@@ -53,7 +54,7 @@ impl<S: Into<OsString>, const N: usize> From<[S; N]> for Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Url(text) => f.write_str(&parse_url(text).map_or("an invalid URL".into(), |url| shown(&url))),
+            Self::Url(text) => f.write_str(&parse_url(text).map_or("an invalid URL".into(), |url| masked_url(&url))),
             Self::Command(command) => {
                 let program = command.first().map(|program| program.to_string_lossy()).unwrap_or_default();
                 // A whole command line or a shell's `NAME=value` given as the program may hold a secret.
@@ -92,7 +93,7 @@ pub(crate) fn parse_url(text: &str) -> Result<Url> {
     }
 }
 
-/// The URL without its userinfo or query.
+/// The URL without its userinfo or query. Its path may hold a secret, so a message takes it through `Secrets::quote`.
 pub(crate) fn shown(url: &Url) -> String {
     format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath])
 }

@@ -108,12 +108,12 @@ static void take_record(void *data, int32_t level, const char *message) {
     records->count++;
     if (level > records->most_detailed)
         records->most_detailed = level;
-    if (strstr(message, "stderr: warming up"))
+    if (strstr(message, "stderr: warming"))
         mcpdual_control_cancel(records->cancel_at_stderr);
 }
 
 static void logs(int32_t level) {
-    const char *script = JSON([ {"on" : "tools/call", "do" : [ {"stderr" : "warming up\n"} ]} ]);
+    const char *script = JSON([ {"on" : "tools/call", "do" : [ {"stderr" : "warming\n"} ]} ]);
     mcpdual_client *client = over_stdio(WORDS("modern", "--script", script), NULL);
     struct records records = {0, 0, mcpdual_control_new(NULL, NULL)};
     mcpdual_set_log(level, take_record, &records);

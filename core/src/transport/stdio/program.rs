@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::api::{Options, assigned_name};
 use crate::error::{Error, ErrorKind, Result};
-use crate::secrets::{Secrets, names_a_secret, printable};
+use crate::secrets::{Secrets, printable};
 
 /// What a server inherits: enough to find programs, files, locale, proxy and certificates, and no credentials.
 const INHERITED: &str = "HOME LANG LANGUAGE LOGNAME PATH SHELL TERM TMPDIR TZ USER \
@@ -36,25 +36,17 @@ impl Program {
         }
 
         let inherited = std::env::vars_os().filter(|(name, _)| options.inherit_env || is_inherited(name));
-        let mut env = BTreeMap::new();
+        let (mut env, folder) = (BTreeMap::new(), options.cwd.clone().unwrap_or_default());
         for (name, value) in inherited {
-            add_secrets_in(&name.to_string_lossy(), &value.to_string_lossy(), secrets);
+            secrets.add_inherited_variable(&name.to_string_lossy(), &value.to_string_lossy(), &folder);
             env.insert(canonical(&name), value);
         }
         for (name, value) in &options.env {
-            secrets.add(&value.to_string_lossy());
-            add_secrets_in(&name.to_string_lossy(), &value.to_string_lossy(), secrets);
+            secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy(), &folder);
             env.insert(canonical(name), value.clone());
         }
-        // Servers quote their arguments in usage errors. Masking them all would hide which file was not found.
-        for pair in command.windows(2) {
-            let (before, argument) = (pair[0].to_string_lossy(), pair[1].to_string_lossy());
-            let flag = if before.starts_with('-') && !before.contains('=') { &*before } else { "" };
-            add_secrets_in(flag, &argument, secrets);
-            if let Some((name, value)) = argument.split_once('=') {
-                add_secrets_in(name, value, secrets);
-            }
-        }
+        // Servers quote their arguments in usage errors.
+        secrets.add_arguments(&command.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>(), &folder);
         Ok(Self { command, env, cwd: options.cwd.clone() })
     }
 
@@ -94,13 +86,4 @@ fn is_inherited(name: &OsStr) -> bool {
 /// Names on Windows have no case.
 fn canonical(name: &OsStr) -> OsString {
     if cfg!(windows) { name.to_ascii_uppercase() } else { name.into() }
-}
-
-fn add_secrets_in(name: &str, value: &str, secrets: &mut Secrets) {
-    if names_a_secret(name) {
-        secrets.add_header(value.split_once(": ").map_or(value, |(_header, value)| value));
-    }
-    if let Some(url) = value.contains("://").then(|| url::Url::parse(value).ok()).flatten() {
-        secrets.add_url(&url);
-    }
 }

@@ -53,8 +53,8 @@ impl Stderr {
     pub fn tail(&self, peer: &Peer) -> Option<String> {
         let mut kept = self.0.lock();
         let text = String::from_utf8_lossy(kept.make_contiguous());
-        let masked = peer.secrets.mask(text.trim());
-        let start = (masked.len().saturating_sub(SHOWN_BYTES)..masked.len()).find(|&at| masked.is_char_boundary(at))?;
-        Some(printable(&masked[start..]).into_owned())
+        let text = text.trim();
+        let start = (text.len().saturating_sub(SHOWN_BYTES)..text.len()).find(|&at| text.is_char_boundary(at))?;
+        Some(printable(&peer.secrets.mask_from(text, start)).into_owned())
     }
 }

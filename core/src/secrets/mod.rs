@@ -1,18 +1,24 @@
 //! Makes a server's text fit for an error or a log: no secrets, no control characters, a bounded length.
 
+mod arguments;
+mod escapes;
+mod harmless;
+
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-
+use self::escapes::Escaping;
+pub(crate) use self::harmless::masked_url;
 use crate::json::{self, Json};
 use crate::runtime::RwLock;
 
 const MASK: &str = "***";
 /// Masking values such as `1` or `on` would shred every message and protect nothing.
 const SHORTEST_SECRET: usize = 4;
-const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+/// How often text may have been escaped, as in a `repr` inside JSON. All kinds but backslashes count double, which
+/// keeps the ways of reading one text to 13.
+const MOST_LAYERS: usize = 3;
 /// Servers cut long tokens short when they quote them. This much of a secret's start is masked too.
 const TELLING_START: usize = 16;
 const MOST_LEARNED: usize = 256;
@@ -52,13 +58,14 @@ impl Secrets {
         }
     }
 
-    /// Adds the parts of a URL that are never shown: its userinfo and its query.
+    /// Adds the parts of a URL that are never shown: its userinfo, its query, and what is not plain in its path.
     pub fn add_url(&mut self, url: &url::Url) {
         let pairs = url.query().unwrap_or_default().split('&');
         let values = pairs.map(|pair| pair.split_once('=').map_or(pair, |(_name, value)| value));
-        for part in values.chain([url.password().unwrap_or(url.username())]) {
-            self.add(part);
-            self.add(&percent_decode_str(part).decode_utf8_lossy());
+        let in_path = harmless::segments(url.path()).filter_map(|(segment, is_secret)| is_secret.then_some(segment));
+        let in_path = in_path.flat_map(|segment| [segment, segment.rsplit(['=', ':']).next().unwrap_or_default()]);
+        for part in values.chain(in_path).chain([url.password().unwrap_or(url.username())]) {
+            self.add_decoded(part);
         }
     }
 
@@ -93,21 +100,24 @@ impl Secrets {
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.mask_from(text, 0)
+    }
+
+    /// The text from `start` on. What precedes it is searched too, since a secret may begin there.
+    pub fn mask_from<'a>(&self, text: &'a str, start: usize) -> Cow<'a, str> {
         let learned = self.learned.read();
         let cookies = learned.cookies.iter().map(|(_name, value)| value);
         let secrets = self.configured.iter().chain(&learned.credentials).chain(cookies);
-        let mut hits: Vec<_> = secrets.flat_map(|secret| occurrences(secret, text)).collect();
+        let mut hits = places(&secrets, text, MOST_LAYERS);
+        hits.retain(|hit| hit.end > start);
         if hits.is_empty() {
-            return Cow::Borrowed(text);
+            return Cow::Borrowed(&text[start..]);
         }
-        hits.sort_by_key(|hit| hit.start);
-        let (mut masked, mut copied) = (String::new(), 0);
+        let (mut masked, mut copied) = (String::new(), start);
         for hit in hits {
-            if hit.start >= copied {
-                masked.push_str(&text[copied..hit.start]);
-                masked.push_str(MASK);
-            }
-            copied = copied.max(hit.end);
+            masked.push_str(&text[copied..hit.start.max(copied)]);
+            masked.push_str(MASK);
+            copied = hit.end;
         }
         masked.push_str(&text[copied..]);
         Cow::Owned(masked)
@@ -127,6 +137,42 @@ impl Secrets {
     }
 }
 
+/// Where `text` holds any of `secrets` under at most `layers` of escapes, in order and without overlaps.
+fn places<'a>(secrets: &(impl Iterator<Item = &'a String> + Clone), text: &str, layers: usize) -> Vec<Range<usize>> {
+    let mut hits = Vec::new();
+    // Merging as they come keeps the memory linear too, however many secrets overlap.
+    let mut add = |more: &mut dyn Iterator<Item = Range<usize>>| {
+        let known = hits.len();
+        hits.extend(more);
+        if hits.len() > known {
+            merge(&mut hits);
+        }
+    };
+    secrets.clone().for_each(|secret| add(&mut occurrences(secret, text)));
+    for escaping in Escaping::ALL {
+        let cost = if matches!(escaping, Escaping::Backslash) { 1 } else { 2 };
+        if let Some(layers) = layers.checked_sub(cost)
+            && let Some(plain) = escaping.undo(text)
+        {
+            let mut inner = places(secrets, &plain, layers);
+            escaping.locate(text, &mut inner);
+            add(&mut inner.into_iter());
+        }
+    }
+    hits
+}
+
+fn merge(hits: &mut Vec<Range<usize>>) {
+    hits.sort_by_key(|hit| hit.start);
+    hits.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+}
+
 /// Where `text` holds `secret`, or a telling part of its start. It takes linear time, since a server chooses both.
 fn occurrences<'a>(secret: &'a str, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let (start, mut from) = (start_of(secret, TELLING_START), 0);
@@ -139,19 +185,14 @@ fn occurrences<'a>(secret: &'a str, text: &'a str) -> impl Iterator<Item = Range
     text.match_indices(secret).map(|(at, found)| at..at + found.len()).chain(cut_short)
 }
 
-/// The ways in which a server might write `value` back to us.
+/// What a server might make of `value`, once its escapes are undone.
 fn spellings(value: &str) -> Vec<String> {
     let value = value.trim();
-    let escaped = json::quoted(value);
-    let escaped = &escaped[1..escaped.len() - 1];
-    let mut all = vec![
-        value.to_owned(),
-        escaped.to_owned(),
-        escaped.replace('/', "\\/"),
-        utf8_percent_encode(value, URL_ESCAPED).to_string(),
-    ];
     // Stderr is logged a line at a time, so each line of a key file is a secret of its own.
-    all.extend(value.lines().map(|line| line.trim().to_owned()));
+    let lines = value.lines().map(str::trim).chain([value]);
+    let mut all: Vec<_> = lines.flat_map(|line| [Some(line.into()), Escaping::Quotes.undo(line)]).flatten().collect();
+    // As in a form.
+    all.push(value.replace(' ', "+"));
     all.retain(|spelling| value.len() >= SHORTEST_SECRET && spelling.len() >= SHORTEST_SECRET);
     all.sort();
     all.dedup();
@@ -193,6 +234,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 #[cfg(test)]
 mod tests {
+    use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
     use proptest::collection::vec;
     use proptest::prelude::*;
 
@@ -225,10 +267,57 @@ mod tests {
             padding in prop_oneof![0..3_usize, QUOTE_BYTES - 40..QUOTE_BYTES],
         ) {
             let secrets = knowing(std::slice::from_ref(&value));
-            let (escaped, encoded) = (json::quoted(&value), utf8_percent_encode(&value, URL_ESCAPED).to_string());
+            let (escaped, encoded) = (json::quoted(&value), utf8_percent_encode(&value, NON_ALPHANUMERIC).to_string());
             for spelling in [escaped.replace('/', "\\/"), escaped, encoded, value] {
                 prop_assert!(!secrets.quote(&(".".repeat(padding) + &spelling)).contains('Z'));
             }
+        }
+
+        /// The letters make text that looks like an escape, which must not be undone too often.
+        #[test]
+        fn escapes_hide_no_secret_and_spare_the_text_around_it(
+            value in "ZZ[Znux41%&;#+ '\"\\\\\t\u{1b}\u{e9}\u{20ac}\u{1f511}]{0,20}ZZ",
+            inner in 0..8_usize,
+            is_in_json: bool,
+        ) {
+            let each = |escape: fn(char) -> String| value.chars().map(escape).collect::<String>();
+            let written = match inner {
+                0 => value.escape_default().to_string(),
+                1 => value.as_bytes().escape_ascii().to_string(),
+                2 => value.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect(),
+                3 => value.bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+                4 => value.replace('\'', r"'\''"),
+                5 => url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
+                6 => each(|c| format!("&#{};", u32::from(c))),
+                _ => each(|c| format!("\\U{:08x}", u32::from(c))),
+            };
+            let wrap = |text: &str| {
+                let text = format!("\u{e9}\\t%20<{text}>\\n");
+                if is_in_json { json::quoted(&text) } else { text }
+            };
+            let text = wrap(&written);
+            prop_assert_eq!(knowing(std::slice::from_ref(&value)).mask(&text), wrap(MASK));
+        }
+
+        #[test]
+        fn no_argument_and_no_text_panics(
+            argument in "[-a1Z=:/@\\\\\"' ;{%\u{e9}]{0,12}(key|://|Bearer )?[-a1Z=:/@\\\\\"' ;{%\u{e9}]{0,12}",
+            text in "([\\\\%&#;{}uUxd80c3'\u{e9}]|\\\\ud83d|%c3|aZ1a){0,24}",
+        ) {
+            let mut secrets = knowing(&["aZ1a".into()]);
+            secrets.add_arguments(&["server".into(), argument.as_str().into()], "".as_ref());
+            let masked = secrets.mask(&format!("{text}{argument}")).into_owned();
+            prop_assert!(!masked.contains("aZ1a"), "{masked}");
+        }
+
+        #[test]
+        fn a_random_key_is_masked_wherever_it_stands(
+            key in "[A-Za-z0-9+/]{40}|[0-9a-f]{32}|sk-[A-Za-z0-9_-]{24}",
+            (before, after) in prop::sample::select(&[("", ""), ("--x=", ""), ("a=1;b=", ";c"), ("{\"a\":[\"", "\"]}")]),
+        ) {
+            let mut secrets = Secrets::default();
+            secrets.add_arguments(&["server".into(), format!("{before}{key}{after}").into()], "".as_ref());
+            prop_assert_eq!(secrets.mask(&key), MASK);
         }
 
         #[test]
