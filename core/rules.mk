@@ -9,6 +9,8 @@ build-core:
 
 test-core: fixture
 	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet -p mcpdual-core
+	cargo rustc --locked --quiet -p mcpdual-core --example abort -- -C panic=abort
+	$(TARGET)/debug/examples/abort
 	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet -p mcpdual-core --no-default-features
 
 # Covers every crate of the workspace.

@@ -38,6 +38,7 @@ pub(super) fn check(schema: &str, value: &str, abandoned: Arc<AtomicBool>) -> Re
     // Finding out why keeps every alternative's failure in memory, so it gets few steps.
     Err(match meter.allow(FREE_STEPS, || validator.validate(&value)) {
         Ok(Err(cause)) => {
+            let cause = meter::unguarded(&cause);
             mismatch.with(format_args!("at structuredContent{}, {}", cause.instance_path(), cause.masked()))
         }
         _ => mismatch,
@@ -75,8 +76,51 @@ mod tests {
         json!({"$schema": draft, "anyOf": [next(0)], "d": all})
     }
 
-    const DRAFTS: [&str; 2] =
-        ["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"];
+    const DRAFTS: [&str; 3] = [
+        "http://json-schema.org/draft-07/schema#",
+        "https://json-schema.org/draft/2020-12/schema",
+        "http://json-schema.org/draft-04/schema#",
+    ];
+
+    #[test]
+    fn a_mismatch_behind_a_reference_is_named() {
+        for draft in DRAFTS {
+            let mut schema = chain(draft, 2, |next| json!({"properties": {"a": next}}));
+            schema["$ref"] = schema.as_object_mut().unwrap().remove("anyOf").unwrap()[0]["$ref"].take();
+            let objection = check(&schema.to_string(), r#"{"a": {"a": 1}}"#, Arc::default()).unwrap_err();
+            assert_eq!(objection.detail.unwrap(), r#"at structuredContent/a/a, value is not of type "string""#);
+        }
+    }
+
+    #[test]
+    fn keywords_beside_a_reference_count_as_their_draft_says() {
+        let verdicts = DRAFTS.map(|draft| {
+            let schema = json!({"$schema": draft, "$ref": "#/definitions/a", "maximum": 0, "definitions": {"a": {}}});
+            verdict(schema, json!(1))
+        });
+        assert_eq!(verdicts, [None, Some(ErrorKind::Protocol), None]);
+    }
+
+    #[test]
+    fn a_chain_at_each_level_of_a_deep_value_fits_the_stack() {
+        let deep = (0..120).fold(json!([]), |inner, _| json!([inner]));
+        for draft in DRAFTS {
+            let mut schema = chain(draft, 3000, |next| json!({"allOf": [next]}));
+            schema["d"]["3000"] = json!({"items": {"$ref": "#/d/0"}});
+            assert_eq!(verdict(schema, deep.clone()), Some(ErrorKind::Limit), "{draft}");
+        }
+    }
+
+    /// Once the meter fails, `not` passes.
+    #[test]
+    fn a_stopped_check_never_passes() {
+        let (meter, mut schema) = (Meter::new(Arc::default()), json!({"not": {"items": {}}}));
+        assert!(meter::install(&mut schema).is_ok());
+        let validator = meter.allow(100, || meter.options().build(&schema).unwrap()).ok().unwrap();
+        let outcome = |steps| meter.allow(steps, || validator.is_valid(&json!([1, 2, 3]))).ok();
+        assert_eq!((outcome(100), outcome(2)), (Some(false), None));
+        assert_eq!(check("{}", "1", Arc::new(true.into())).unwrap_err().kind, ErrorKind::Limit);
+    }
 
     #[test]
     fn metering_changes_no_verdict() {
@@ -109,6 +153,13 @@ mod tests {
                 let kind = verdict(chain(draft, 60, |next| json!({keyword: [next, next]})), json!(1));
                 assert!(matches!(kind, Some(ErrorKind::Limit | ErrorKind::Protocol)), "{draft} {keyword}");
             }
+        }
+        // To explain an alternative's failure, the library collects every error below it.
+        for draft in DRAFTS {
+            assert!(
+                verdict(chain(draft, 60, |next| json!({"allOf": [next, {"not": {"not": next}}, next]})), json!(1))
+                    .is_some()
+            );
         }
         let hidden = json!({"const": chain(DRAFTS[1], 2, |next| next), "$ref": "#/%63onst/anyOf/0"});
         assert_eq!(verdict(hidden, json!(1)), Some(ErrorKind::Unsupported));
