@@ -28,7 +28,9 @@ class Server:
 
     def __init__(self, record, kind, transport, flags, script):
         self.record, self.process = record, None
-        self.target = [FIXTURE, kind, "--record", str(record), "--script", json.dumps(script), *flags]
+        rules = record.with_suffix(".json")
+        rules.write_text(json.dumps(script))
+        self.target = [FIXTURE, kind, "--record", str(record), "--script-file", str(rules), *flags]
         if transport == "http":
             self.process = subprocess.Popen([*self.target, "--http"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             self.target = self.process.stdout.readline().decode().strip()
