@@ -63,44 +63,57 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+// From the top layer to the bottom one. A module uses only those below it.
 mod api;
+pub mod boundary;
+
+mod backend;
+
+mod group;
+
+mod config;
+
+mod ops;
+
+mod memory;
+#[cfg(feature = "validation")]
+mod validation;
+
+mod era;
+
+mod transport;
+
 #[cfg(feature = "auth")]
 mod auth;
-pub mod boundary;
-mod config;
-mod era;
-mod error;
+mod wire;
+
+mod net;
+
+mod runtime;
+
+mod base;
+
 #[cfg(all(feature = "auth", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod group;
-mod json;
-#[cfg_attr(not(feature = "legacy"), path = "no_legacy.rs")]
-mod legacy;
-mod memory;
-mod ops;
-mod os;
-mod runtime;
-mod secrets;
 #[cfg(test)]
 mod testing;
-mod transport;
-mod types;
-#[cfg(feature = "validation")]
-mod validation;
-mod version;
-mod wire;
 
-pub use api::{Call, CallFuture, Client, Group, Options, Subscription, Target, probe};
+pub use api::types::*;
 #[cfg(feature = "auth")]
-pub use auth::{Auth, AuthorizationRequest, HandlerError, LoginResult, LoginStore, LogoutResult, Token, TokenRequest};
-pub use config::{Config, InputRequest};
-pub use error::{Error, ErrorKind, Result};
-pub use json::{Json, JsonObject};
-pub use runtime::{CancelToken, finish_refreshes, shutdown};
-pub use secrets::printable;
-pub use types::*;
-pub use version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
+pub use api::{AuthorizationRequest, HandlerError, LoginResult, LoginStore, LogoutResult, Token, TokenRequest};
+pub use api::{Call, CallFuture, Client, Group, InputRequest, Subscription, probe};
+#[cfg(feature = "auth")]
+pub use base::auth_options::Auth;
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::json::{Json, JsonObject};
+pub use base::options::Options;
+pub use base::secrets::printable;
+pub use base::target::Target;
+pub use base::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
+pub use config::Config;
+pub use ops::{finish_refreshes, shutdown};
+pub use runtime::CancelToken;
 
 /// This release of mcpdual.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -48,15 +48,22 @@ impl Queue {
     }
 
     fn next(&self, limit: Duration) -> Option<Event> {
-        let start = Instant::now();
+        let (mut left, mut start) = (limit, None);
         loop {
+            // Waiting does the I/O too, and returns at once if there is work.
+            if !left.is_zero() && unpoisoned(self.waiting.lock()).is_empty() {
+                start = start.or_else(|| (limit < Duration::MAX).then(Instant::now));
+                self.calls.wait(left);
+            }
             let event = self.take();
             log::deliver();
-            let left = limit.saturating_sub(start.elapsed());
-            if event.is_some() || left.is_zero() {
+            if event.is_some() {
                 return event;
             }
-            self.calls.wait(left);
+            left = start.map_or(left, |start| limit.saturating_sub(start.elapsed()));
+            if left.is_zero() {
+                return None;
+            }
         }
     }
 }

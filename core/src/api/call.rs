@@ -2,20 +2,21 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::CallFuture;
 use super::handlers::{Handlers, ProgressHandler};
-use crate::error::Result;
-use crate::json::JsonObject;
-use crate::ops::Backend;
-use crate::ops::{Op, Request, run_blocking};
-use crate::runtime::{CancelToken, Host, Mutex};
+use crate::api::types::*;
+use crate::backend::run_blocking;
+use crate::backend::{Backend, Host};
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
+use crate::base::locks::Mutex;
+use crate::ops::{Op, Request};
+use crate::runtime::CancelToken;
 use crate::transport::http::headers;
-use crate::types::*;
 
 /// What a call can return. Not nameable outside the crate.
 pub trait Outcome {
@@ -74,8 +75,13 @@ impl<T> Call<T> {
         self.edit(|draft| draft.request.options.timeout = Some(limit))
     }
 
-    /// Adds an HTTP header to this call, which then bypasses the cache. With `Authorization` or `Cookie`, it bypasses
-    /// the client's cookies too.
+    /// Replaces the client's `max_timeout`, which progress does not restart.
+    pub fn max_timeout(self, limit: Duration) -> Self {
+        self.edit(|draft| draft.request.options.max_timeout = Some(limit))
+    }
+
+    /// Adds an HTTP header to this call, which then bypasses the cache, and shares cookies only with calls that have
+    /// the same headers.
     pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.edit(|draft| draft.headers.push((name.into(), value.into())))
     }
@@ -121,7 +127,7 @@ impl<T: Outcome> Call<T> {
     /// Runs the call on this thread. That works inside an asynchronous runtime too, where it blocks the worker.
     pub fn wait(self) -> Result<T> {
         let Prepared { backend, request, handlers, token } = self.prepare()?;
-        let host = (!handlers.is_empty()).then(|| Arc::new(handlers) as Arc<dyn Host>);
+        let host = (!handlers.is_empty()).then_some(&handlers as &dyn Host);
         run_blocking(&backend, request, host, token.as_ref()).map(|result| T::read(result, &backend))
     }
 }

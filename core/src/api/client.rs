@@ -5,24 +5,27 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Call, Options, Subscription, Target};
-use crate::error::{Error, Result};
-use crate::json::JsonObject;
-use crate::ops::{Backend, Held, List, Op, Owner};
-use crate::types::*;
-use crate::version::Era;
+use super::{Call, Subscription};
+use crate::api::types::*;
+use crate::backend::{Backend, Kind};
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+use crate::base::options::Options;
+use crate::base::target::Target;
+use crate::base::version::Era;
+use crate::ops::{List, Op, OpenClient};
 
 /// A connection to one server, in whichever era it speaks.
 ///
 /// Clones share the connection. When the last one is dropped, the server's process or session ends in the background;
 /// [`close`](Self::close) does the same and waits for it.
 #[derive(Clone)]
-pub struct Client(pub(crate) Arc<Owner>);
+pub struct Client(pub(crate) Arc<OpenClient>);
 
 impl Client {
     /// Checks the target and the options. Nothing is started or sent until the first call.
     pub fn new(target: impl Into<Target>, options: Options) -> Result<Self> {
-        Ok(Self(Arc::new(Owner::new(target.into(), options)?)))
+        Ok(Self(Arc::new(OpenClient::new(target.into(), options)?)))
     }
 
     /// Reaches the server and detects its era now. Any other call does so when it has to.
@@ -37,12 +40,12 @@ impl Client {
 
     /// The server's era, once connected.
     pub fn era(&self) -> Option<Era> {
-        self.0.engine.connection.spoken().map(|(era, _)| era)
+        self.0.engine.connector.spoken().map(|(era, _)| era)
     }
 
     /// The version in use, once connected. It is unknown on a session that the caller supplied, unless it is pinned.
     pub fn protocol_version(&self) -> Option<&'static str> {
-        self.0.engine.connection.spoken()?.1
+        self.0.engine.connector.spoken()?.1
     }
 
     /// The id of the legacy session in use, which is a secret. See [`Options::legacy_sessions`].
@@ -50,10 +53,12 @@ impl Client {
     /// Protocol 2026-07-28 removed sessions, so modern servers have none, and this will go away with the legacy edge.
     /// Servers that need a GET stream, resumption or server-to-client requests will not work even with a session.
     pub fn legacy_session_id(&self) -> Option<String> {
-        let connection = &self.0.engine.connection;
-        match (connection.current(), connection.spoken()) {
-            (Some(link), _) => link.dialect.session.as_ref().map(|id| String::from_utf8_lossy(id.as_bytes()).into()),
-            (None, None) => connection.peer.options.legacy_session_id.clone(),
+        let connector = &self.0.engine.connector;
+        match (connector.current(), connector.spoken()) {
+            (Some(connection), _) => {
+                connection.dialect.session.as_ref().map(|id| String::from_utf8_lossy(id.as_bytes()).into())
+            }
+            (None, None) => self.0.engine.options.legacy_session_id.clone(),
             (None, Some(_)) => None,
         }
     }
@@ -115,7 +120,7 @@ impl Client {
     }
 
     pub(crate) fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
-        Call::new(params.map(|params| (Backend(Held::Server(self.0.clone())), params)), op)
+        Call::new(params.map(|params| (Backend(Kind::Client(self.0.clone())), params)), op)
     }
 }
 
@@ -125,7 +130,7 @@ impl Client {
 /// cannot be reached or judged gives a report too, with the cause in [`error`](ProbeReport::error).
 pub fn probe(target: impl Into<Target>, options: Options) -> Call<ProbeReport> {
     Call::new(
-        Client::new(target, options).map(|client| (Backend(Held::Server(client.0)), JsonObject::new())),
+        Client::new(target, options).map(|client| (Backend(Kind::Client(client.0)), JsonObject::new())),
         Op::Probe,
     )
 }
@@ -146,7 +151,7 @@ pub(super) fn named(name: &str, arguments: impl Serialize) -> Result<JsonObject>
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("target", &self.0.engine.peer.label)
+            .field("target", &self.0.engine.reporter.label)
             .field("protocol_version", &self.protocol_version())
             .finish()
     }

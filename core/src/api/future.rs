@@ -6,11 +6,12 @@ use std::task::{Context, Poll, ready};
 
 use super::Outcome;
 use super::call::Prepared;
-use super::handlers::{Handlers, PendingAnswer};
-use crate::error::{Error, ErrorKind, Result};
-use crate::ops::Backend;
-use crate::ops::Operation;
-use crate::runtime::{Event, Host};
+use super::handlers::Handlers;
+use crate::backend::{Backend, Host, Operation};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::topic::PendingAnswer;
+use crate::runtime::Event;
+use crate::runtime::driver::{self, Driver};
 
 /// A [`Call`](super::Call) that is being awaited. Dropping it cancels the request.
 #[must_use = "dropping the future cancels the call"]
@@ -28,11 +29,12 @@ struct Running {
 
 impl<T> CallFuture<T> {
     pub(super) fn start(prepared: Result<Prepared>) -> Self {
-        let running = prepared.map(|Prepared { backend, request, handlers, token }| Running {
-            operation: Operation::start(backend.clone(), request, token),
-            backend,
-            handlers,
-            answer: None,
+        let running = prepared.map(|Prepared { backend, request, handlers, token }| {
+            let mut operation = Operation::start(backend.clone(), request, token);
+            if !driver::is_inside_tokio() {
+                operation.move_to_shared_thread();
+            }
+            Running { operation, backend, handlers, answer: None }
         });
         Self { running, outcome: PhantomData }
     }
@@ -59,7 +61,10 @@ impl Running {
                 None => return Poll::Ready(Err(Error::new(ErrorKind::Cancelled, "the call's handler panicked"))),
             }
         }
-        match ready!(self.operation.poll_event(cx)) {
+        let entered = driver::enter(Driver::Future);
+        let event = ready!(self.operation.poll_event(cx));
+        drop(entered);
+        match event {
             Event::Done(outcome) => return Poll::Ready(outcome.map(|result| T::read(result, &self.backend))),
             Event::Progress(progress) => drop(self.handlers.progress(progress)),
             Event::Question(topic, question) => self.answer = Some(self.handlers.ask_later(topic, question)),

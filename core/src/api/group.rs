@@ -7,13 +7,15 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::client::{completion, named};
-use super::{Call, Client, Options};
+use super::{Call, Client};
+use crate::api::types::*;
+use crate::backend::{Backend, Kind};
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
+use crate::base::options::Options;
 use crate::config::Config;
-use crate::error::Result;
-use crate::group::GroupOwner;
-use crate::json::JsonObject;
-use crate::ops::{Backend, Held, List, Op};
-use crate::types::*;
+use crate::group::OpenGroup;
+use crate::ops::{List, Op};
 
 /// All the servers of a [`Config`] as one catalogue. One that is slow, dead or wants a login never hides the rest.
 ///
@@ -32,7 +34,7 @@ use crate::types::*;
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct Group(pub(crate) Arc<GroupOwner>);
+pub struct Group(pub(crate) Arc<OpenGroup>);
 
 impl Group {
     /// How long opening or listing waits for a server, unless [`with_wait`](Self::with_wait) says otherwise.
@@ -42,12 +44,12 @@ impl Group {
 
     /// `defaults` are each server's options, bar those that its entry sets. Nothing starts until the first call.
     pub fn new(config: Config, defaults: Options) -> Result<Self> {
-        Ok(Self(Arc::new(GroupOwner::new(config, defaults, Self::WAIT, Self::STARTUP_WAIT)?)))
+        Ok(Self(Arc::new(OpenGroup::new(config, defaults, Self::WAIT, Self::STARTUP_WAIT)?)))
     }
 
     /// Like [`new`](Self::new), with `wait` for both waits. A slower server joins the catalogue when it answers.
     pub fn with_wait(config: Config, defaults: Options, wait: Duration) -> Result<Self> {
-        Ok(Self(Arc::new(GroupOwner::new(config, defaults, wait, wait)?)))
+        Ok(Self(Arc::new(OpenGroup::new(config, defaults, wait, wait)?)))
     }
 
     /// Starts every server, and waits until each has answered or failed, or the wait is over.
@@ -72,7 +74,7 @@ impl Group {
 
     /// One server's own client, as for logging in or listening. It closes with the group.
     pub fn client(&self, name: &str) -> Result<Client> {
-        self.0.0.client(name)
+        self.0.servers.client(name).map(Client)
     }
 
     /// The tools of every server that is up. The others are in its `left_out`, as in each of a group's lists.
@@ -117,12 +119,12 @@ impl Group {
     }
 
     fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
-        Call::new(params.map(|params| (Backend(Held::Group(self.0.clone())), params)), op)
+        Call::new(params.map(|params| (Backend(Kind::Group(self.0.clone())), params)), op)
     }
 }
 
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Group").field(&self.0.0.names()).finish()
+        f.debug_tuple("Group").field(&self.0.servers.names()).finish()
     }
 }

@@ -1,24 +1,16 @@
 //! The caller's own code: what takes a call's progress, and what answers its questions.
 
-use std::pin::Pin;
 use std::sync::Arc;
 
-use super::Options;
-use crate::json::JsonObject;
+use crate::api::types::{ElicitResult, Elicitation, Progress};
+use crate::backend::Host;
+use crate::base::json::JsonObject;
+use crate::base::locks::Mutex;
+use crate::base::options::Options;
+use crate::base::topic::{Answerer, Answerers, PendingAnswer, Topic};
 use crate::ops::CallOptions;
-use crate::runtime::{Host, Mutex, Topic};
-use crate::types::{ElicitResult, Elicitation, Progress};
 
 pub(super) type ProgressHandler = Mutex<Box<dyn FnMut(Progress) + Send>>;
-/// `None` if the handler failed.
-pub(super) type PendingAnswer = Pin<Box<dyn Future<Output = Option<String>> + Send>>;
-
-/// Answers one topic's questions, from JSON to JSON.
-#[derive(Clone)]
-pub(crate) enum Answerer {
-    Blocking(Arc<dyn Fn(JsonObject) -> Option<String> + Send + Sync>),
-    Async(Arc<dyn Fn(JsonObject) -> PendingAnswer + Send + Sync>),
-}
 
 impl Options {
     /// Answers a server's requests for input, in form and URL mode, and so declares the capability to modern servers.
@@ -42,16 +34,15 @@ impl Options {
         self.answering(Topic::Elicitation, Answerer::Async(Arc::new(answer)))
     }
 
-    pub(crate) fn answering(mut self, topic: Topic, answerer: Answerer) -> Self {
-        let others = self.answerers.iter().flat_map(|all| all.iter()).filter(|(other, _)| *other != topic).cloned();
-        self.answerers = Some(others.chain([(topic, answerer)]).collect());
+    fn answering(mut self, topic: Topic, answerer: Answerer) -> Self {
+        self.answerers.set(topic, answerer);
         self
     }
 }
 
 pub(super) struct Handlers {
     on_progress: Option<ProgressHandler>,
-    answerers: Option<Arc<[(Topic, Answerer)]>>,
+    answerers: Answerers,
 }
 
 impl Handlers {
@@ -60,20 +51,16 @@ impl Handlers {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.on_progress.is_none() && self.answerers.is_none()
+        self.on_progress.is_none() && self.answerers.is_empty()
     }
 
     pub fn declare(&self, options: &mut CallOptions) {
         options.progress = self.on_progress.is_some();
-        options.elicitation = self.answerer(Topic::Elicitation).is_some();
-    }
-
-    fn answerer(&self, wanted: Topic) -> Option<&Answerer> {
-        self.answerers.as_ref()?.iter().find(|(topic, _)| *topic == wanted).map(|(_, answerer)| answerer)
+        options.elicitation = self.answerers.get(Topic::Elicitation).is_some();
     }
 
     pub fn ask_later(&self, topic: Topic, question: JsonObject) -> PendingAnswer {
-        match self.answerer(topic).cloned() {
+        match self.answerers.get(topic).cloned() {
             Some(Answerer::Async(handler)) => handler(question),
             // It may wait for a person, which must not stall the executor's other tasks.
             Some(Answerer::Blocking(handler)) => {
@@ -99,7 +86,7 @@ impl Host for Handlers {
     }
 
     fn ask(&self, topic: Topic, question: JsonObject) -> Option<String> {
-        match self.answerer(topic)? {
+        match self.answerers.get(topic)? {
             Answerer::Blocking(handler) => handler(question),
             Answerer::Async(handler) => pollster::block_on(handler(question)),
         }

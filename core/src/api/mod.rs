@@ -1,21 +1,26 @@
 //! The Rust API: typed calls over the operations in `ops`.
 
+#[cfg(feature = "auth")]
+mod auth_handlers;
 mod call;
 mod client;
+mod config;
 mod future;
 mod group;
 mod handlers;
-mod options;
+#[cfg(feature = "auth")]
+mod login;
 mod subscription;
-mod target;
+pub(crate) mod types;
 
+#[cfg(feature = "auth")]
+pub use auth_handlers::{AuthorizationRequest, HandlerError, LoginStore, Token, TokenRequest};
 pub use call::Call;
 pub(crate) use call::Outcome;
 pub use client::{Client, probe};
+pub use config::InputRequest;
 pub use future::CallFuture;
 pub use group::Group;
-pub(crate) use handlers::Answerer;
-pub use options::Options;
+#[cfg(feature = "auth")]
+pub use login::{LoginResult, LogoutResult};
 pub use subscription::Subscription;
-pub use target::Target;
-pub(crate) use target::{assigned_name, parse_url, shown};

@@ -1,11 +1,11 @@
 //! The events of one `listen`.
 
 use super::{Call, Outcome};
-use crate::error::Result;
-use crate::json::{self, JsonObject};
-use crate::ops::Backend;
+use crate::api::types::{Filter, Notification};
+use crate::backend::Backend;
+use crate::base::error::Result;
+use crate::base::json::{self, JsonObject};
 use crate::ops::Op;
-use crate::types::{Filter, Notification};
 
 /// A stream of a server's changes. Dropping it ends the subscription.
 ///

@@ -10,9 +10,9 @@ use rustls::pki_types::PrivateKeyDer;
 
 use super::consent::random_text;
 use super::login::seconds_since_1970;
-use crate::error::{Error, Result};
-use crate::json::JsonObject;
-use crate::transport::http::read_pem;
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+use crate::net::read_pem;
 
 const LIFE_SECONDS: u64 = 300;
 

@@ -4,33 +4,32 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use ureq::http::HeaderValue;
-use url::Url;
+use http::HeaderValue;
 
 use super::assertion::Key;
-use super::challenge::{Challenge, union};
 use super::login::{Login, renewal_time};
 use super::oauth::{LoginStep, OAuth};
+use super::recovery::{Attempts, MOST_LOGINS, Remedy, Situation, remedy};
 use super::store::{Slot, Store, ask};
-use super::{Auth, failure};
-use crate::api::shown;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
-use crate::runtime::{Job, RwLock, Topic, complete};
-use crate::secrets::Secrets;
-use crate::transport::Head;
-use crate::transport::http::{Http, headers};
-
-/// How often one request may lead to a login, step-ups included.
-const MOST_LOGINS: u8 = 3;
+use super::{ProtectedServer, Refusal, failure};
+use crate::base::auth_options::Auth;
+use crate::base::challenge::{Challenge, union};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::base::locks::RwLock;
+use crate::base::target::shown;
+use crate::base::topic::Topic;
+use crate::net::header_value;
+use crate::runtime::{Job, Turns};
 
 pub(crate) struct Authorizer {
+    server: Arc<ProtectedServer>,
     source: Source,
     current: RwLock<Current>,
     /// The serial of the latest token that the server has accepted.
     accepted: AtomicU64,
-    /// Held while the token is replaced. It holds the last failure, and when that was, for those who waited through it.
-    turn: tokio::sync::Mutex<Option<(Error, Instant)>>,
+    /// At replacing the token.
+    turns: Turns,
 }
 
 enum Source {
@@ -46,41 +45,43 @@ struct Current {
     token: Option<String>,
     header: Option<HeaderValue>,
     renew_at: Option<SystemTime>,
+    /// Counts the changes of user. A refreshed login is the same one.
+    identity: u64,
     login_id: Option<String>,
     /// When this token came from a new login.
     logged_in_at: Option<Instant>,
 }
 
-/// What one request has tried so far.
-#[derive(Default)]
-pub(crate) struct Attempts {
-    serial: u64,
-    renewals: u8,
-    logins: u8,
-    followed: u8,
-    /// Whether to stop at a refresh, which troubles nobody.
-    pub defers_login: bool,
-}
-
 impl Authorizer {
-    pub fn new(settings: &Auth, server: &Url, secrets: &mut Secrets) -> Result<Self> {
+    pub fn new(settings: &Auth, server: ProtectedServer) -> Result<Self> {
         settings.check()?;
-        [&settings.token, &settings.client_secret].into_iter().flatten().for_each(|secret| secrets.add_header(secret));
         settings.private_key_file.as_deref().map(Key::read).transpose()?;
-        let (source, current) = match &settings.token {
-            Some(token) => (Source::Fixed, Current { serial: 1, header: Some(bearer(token)?), ..Current::default() }),
-            None if settings.is_oauth() => (
-                Source::OAuth(OAuth::new(settings.clone(), Store::new(&settings.storage, server)?)),
-                Current::default(),
-            ),
-            None => (Source::Callback, Current::default()),
+        let (server, mut current) = (Arc::new(server), Current::default());
+        let source = match &settings.token {
+            Some(token) => {
+                (current.serial, current.header) = (1, Some(bearer(token)?));
+                Source::Fixed
+            }
+            None if settings.is_oauth() => {
+                let store = Store::new(&settings.storage, &server.url, server.reporter.clone())?;
+                Source::OAuth(OAuth::new(settings.clone(), store, server.clone()))
+            }
+            None => Source::Callback,
         };
-        Ok(Self { source, current: RwLock::new(current), accepted: AtomicU64::new(0), turn: Default::default() })
+        Ok(Self { server, source, current: RwLock::new(current), accepted: AtomicU64::new(0), turns: Turns::default() })
     }
 
     pub fn close(&self) {
         if let Source::OAuth(oauth) = &self.source {
-            oauth.close();
+            oauth.stop_listening();
+        }
+    }
+
+    /// A load tries a failed save again.
+    pub async fn save_unsaved(&self, job: &Job) -> Result<()> {
+        match &self.source {
+            Source::OAuth(oauth) if oauth.store.has_unsaved_login() => oauth.stored(job).await.map(drop),
+            _ => Ok(()),
         }
     }
 
@@ -88,26 +89,29 @@ impl Authorizer {
         matches!(self.source, Source::OAuth(_))
     }
 
-    /// The header as it is, for a message that is not worth a renewal.
-    pub fn header(&self) -> Option<HeaderValue> {
-        self.current.read().header.clone()
+    /// The header as it is, and a number that changes whenever it may have become another user's.
+    pub fn credential(&self) -> (Option<HeaderValue>, u64) {
+        let current = self.current.read();
+        (current.header.clone(), current.identity)
     }
 
-    /// The header for a request, after renewing it if that is due.
-    pub fn fresh_header(&self, http: &Arc<Http>, job: &Job, attempts: &mut Attempts) -> Result<Option<HeaderValue>> {
-        let mut current = self.current.read();
-        let is_first = attempts.serial == 0;
+    /// Like `credential`, after renewing the token if that is due.
+    pub async fn fresh_credential(&self, job: &Job, attempts: &mut Attempts) -> Result<(Option<HeaderValue>, u64)> {
+        if let Some(serial) = self.due_for_renewal().filter(|_| attempts.serial == 0) {
+            Box::pin(self.in_turn(job, serial, async { self.renew_early(job).await.map(|()| true) })).await?;
+        }
+        let current = self.current.read();
+        attempts.serial = current.serial;
+        Ok((current.header.clone(), current.identity))
+    }
+
+    /// The serial of a token that is.
+    fn due_for_renewal(&self) -> Option<u64> {
+        let current = self.current.read();
         let is_due = current.serial == 0 || current.renew_at.is_some_and(|time| time <= SystemTime::now());
         // Renewing starts with a load, which tries a failed save again.
         let is_unsaved = matches!(&self.source, Source::OAuth(oauth) if oauth.store.has_unsaved_login());
-        if is_first && (is_due || is_unsaved) {
-            let serial = current.serial;
-            drop(current);
-            self.in_turn(http, job, serial, || self.renew_early(http, job).map(|()| true))?;
-            current = self.current.read();
-        }
-        attempts.serial = current.serial;
-        Ok(current.header.clone())
+        (is_due || is_unsaved).then_some(current.serial)
     }
 
     pub fn note_accepted(&self, attempts: &Attempts) {
@@ -116,51 +120,47 @@ impl Authorizer {
         }
     }
 
-    /// Acts on a 401 or a 403, and returns whether to send the request again. Both come before dispatch.
-    pub fn recover(&self, http: &Arc<Http>, job: &Job, head: &Head, attempts: &mut Attempts) -> Result<bool> {
-        let challenge = Challenge::parse(head.challenge.as_deref().unwrap_or_default());
-        attempts.followed += 1;
-        if (head.status != 401 && !challenge.lacks_scope) || attempts.followed > 2 * MOST_LOGINS {
+    /// Acts on a 401, or a 403 for a missing scope. Returns whether there is now another token to try.
+    pub async fn recover(&self, job: &Job, refusal: &Refusal, attempts: &mut Attempts) -> Result<bool> {
+        let (challenge, serial) = (Challenge::parse(&refusal.challenge), attempts.serial);
+        attempts.refusals += 1;
+        if attempts.refusals > 2 * MOST_LOGINS {
             return Ok(false);
         }
-        let serial = attempts.serial;
-        let replaced = self.in_turn(http, job, serial, || match &self.source {
-            Source::Fixed => Ok(false),
-            Source::Callback if attempts.renewals > 0 => Ok(false),
-            Source::Callback => {
-                attempts.renewals += 1;
-                self.ask_for_token(http, job, Some(&challenge))
+        let replace = async {
+            match &self.source {
+                Source::Fixed => Ok(false),
+                Source::Callback if attempts.renewals > 0 => Ok(false),
+                Source::Callback => {
+                    attempts.renewals += 1;
+                    self.ask_for_token(job, Some(&challenge)).await
+                }
+                Source::OAuth(oauth) => self.recover_login(oauth, job, &challenge, attempts).await,
             }
-            Source::OAuth(oauth) => self.recover_login(oauth, http, job, &challenge, attempts),
-        });
-        replaced.map_err(|mut error| {
-            error.0.status = error.status().or((error.kind() == ErrorKind::Auth).then_some(head.status));
+        };
+        self.in_turn(job, serial, replace).await.map_err(|mut error| {
+            error.0.status = error.status().or((error.kind() == ErrorKind::Auth).then_some(refusal.status));
             error
         })
     }
 
     /// Runs `replace`, unless another caller has replaced the token `serial` meanwhile, or has just failed to.
-    fn in_turn(&self, http: &Http, job: &Job, serial: u64, replace: impl FnOnce() -> Result<bool>) -> Result<bool> {
-        let waiting_since = Instant::now();
-        let mut last_failure = complete(http.peer.relay.serve(job, self.turn.lock()))?;
+    async fn in_turn(&self, job: &Job, serial: u64, replace: impl Future<Output = Result<bool>>) -> Result<bool> {
+        let turn = self.turns.take(job, &self.server.questions).await?;
         if self.current.read().serial != serial {
             return Ok(true);
         }
-        if let Some((error, _)) = last_failure.as_ref().filter(|(_, at)| *at > waiting_since) {
-            return Err(error.clone());
-        }
-        let outcome = replace();
-        let common =
-            outcome.as_ref().err().filter(|_| job.check().is_ok()).filter(|error| error.kind() != ErrorKind::Cancelled);
-        *last_failure = common.map(|error| (error.clone(), Instant::now()));
+        turn.check_failure_meanwhile()?;
+        let outcome = Box::pin(replace).await;
+        turn.end(outcome.as_ref().err().filter(|error| job.check().is_ok() && error.kind() != ErrorKind::Cancelled));
         outcome
     }
 
-    fn renew_early(&self, http: &Arc<Http>, job: &Job) -> Result<()> {
-        let Source::OAuth(oauth) = &self.source else { return self.ask_for_token(http, job, None).map(drop) };
-        let mut login = oauth.stored(http, job)?;
+    async fn renew_early(&self, job: &Job) -> Result<()> {
+        let Source::OAuth(oauth) = &self.source else { return self.ask_for_token(job, None).await.map(drop) };
+        let mut login = oauth.stored(job).await?;
         if let Some(due) = login.as_ref().filter(|login| login.fresh_token().is_none() && login.is_renewable()) {
-            match oauth.refresh(http, job, due.access_token.clone()) {
+            match oauth.refresh(job, due.access_token.clone()).await {
                 Ok((refreshed, refusal)) => {
                     refusal.inspect(|error| log::info!("{error}"));
                     login = refreshed;
@@ -170,18 +170,17 @@ impl Authorizer {
                 Err(error) => return Err(error),
             }
         }
-        self.adopt(http, login.as_ref(), false)
+        self.adopt(login.as_ref(), false)
     }
 
     /// Returns whether the token has changed.
-    fn ask_for_token(&self, http: &Http, job: &Job, refusal: Option<&Challenge>) -> Result<bool> {
-        let question =
-            JsonObject::new().with("resource", shown(&http.endpoint.url)).with("rejected", refusal.is_some());
+    async fn ask_for_token(&self, job: &Job, refusal: Option<&Challenge>) -> Result<bool> {
+        let question = JsonObject::new().with("resource", shown(&self.server.url)).with("rejected", refusal.is_some());
         let scopes = refusal.map_or(&[][..], |challenge| &challenge.scopes);
-        let answer = ask(http, job, Topic::Token, question.with("scopes", scopes))?;
+        let answer = ask(&self.server.reporter, job, Topic::Token, question.with("scopes", scopes)).await?;
         let token = answer.get_str("token").filter(|token| !token.trim().is_empty());
         let token = token.ok_or_else(|| failure("the token callback gave no token"))?.into_owned();
-        http.peer.secrets.learn(token.split_whitespace().last().unwrap_or_default());
+        self.server.reporter.secrets.learn(token.split_whitespace().last().unwrap_or_default());
         let lifetime = answer
             .get("expiresInMs")
             .and_then(|life| Duration::try_from_secs_f64(life.parse::<f64>().ok()? / 1000.0).ok());
@@ -191,18 +190,18 @@ impl Authorizer {
         let has_changed = current.header != header;
         if has_changed {
             // It may be another user's.
-            http.peer.memory.forget_results();
+            (self.server.on_new_identity)();
         }
         let renew_at = lifetime.and_then(|lifetime| renewal_time(SystemTime::now(), lifetime));
-        *current = Current { serial: current.serial + 1, header, renew_at, ..Current::default() };
+        let identity = current.identity + u64::from(has_changed);
+        *current = Current { serial: current.serial + 1, identity, header, renew_at, ..Current::default() };
         Ok(has_changed)
     }
 
-    /// From the least trouble to the most: another process's token, a refresh, a new login.
-    fn recover_login(
+    /// Carries out what `recovery` decides.
+    async fn recover_login(
         &self,
         oauth: &Arc<OAuth>,
-        http: &Arc<Http>,
         job: &Job,
         challenge: &Challenge,
         attempts: &mut Attempts,
@@ -211,80 +210,75 @@ impl Authorizer {
             let current = self.current.read();
             (current.token.clone(), current.logged_in_at)
         };
-        let is_other = |login: &Option<Login>| {
-            login.as_ref().is_some_and(|login| login.access_token.is_some() && login.access_token != refused)
-        };
-        // A server that refuses a login which it has only just been given would refuse the next one too.
         let is_unproven = self.accepted.load(Ordering::Relaxed) < attempts.serial;
         let is_brand_new = is_unproven && logged_in_at.is_some_and(|at| at.elapsed() < Duration::from_secs(60));
-        let (mut login, mut refusal) = (oauth.stored(http, job)?, None);
-        if !is_other(&login)
-            && !challenge.lacks_scope
-            && attempts.renewals == 0
-            && login.as_ref().is_some_and(Login::is_renewable)
-        {
-            attempts.renewals += 1;
-            (login, refusal) = oauth.refresh(http, job, refused.clone())?;
+        let (mut login, mut refusal) = (oauth.stored(job).await?, None);
+        loop {
+            let holds = |test: &dyn Fn(&Login) -> bool| login.as_ref().is_some_and(test);
+            let situation = Situation {
+                has_other_token: holds(&|login| login.access_token.is_some() && login.access_token != refused),
+                is_renewable: holds(&Login::is_renewable),
+                lacks_scope: challenge.lacks_scope,
+                has_asked_for_scopes: holds(&|login| challenge.scopes.iter().all(|scope| login.scopes.contains(scope))),
+                is_brand_new,
+                can_log_in: oauth.is_self_sufficient(),
+            };
+            match remedy(situation, attempts) {
+                Remedy::None => return Ok(false),
+                Remedy::UseStoredToken => return self.adopt(login.as_ref(), is_brand_new).map(|()| true),
+                Remedy::Refresh => {
+                    attempts.renewals += 1;
+                    (login, refusal) = oauth.refresh(job, refused.clone()).await?;
+                }
+                Remedy::LogIn => {
+                    refusal.inspect(|error| log::info!("{error}"));
+                    attempts.logins += 1;
+                    return self.adopt(Some(&oauth.log_in(job, challenge, true).await?), true).map(|()| true);
+                }
+                Remedy::AskForLogin => {
+                    let error = self.needs_login(oauth, job, challenge, login.is_some()).await?;
+                    return Err(refusal
+                        .iter()
+                        .fold(error, |error, why| error.adding(&format!("Refreshing failed: {why}"))));
+                }
+            }
         }
-        if is_other(&login) {
-            self.adopt(http, login.as_ref(), is_brand_new)?;
-            return Ok(true);
-        }
-
-        let missing =
-            login.as_ref().is_none_or(|login| challenge.scopes.iter().any(|scope| !login.scopes.contains(scope)));
-        if attempts.defers_login
-            || attempts.logins == MOST_LOGINS
-            || if challenge.lacks_scope { !missing } else { is_brand_new || attempts.logins > 0 }
-        {
-            return Ok(false);
-        }
-        if !oauth.is_self_sufficient() {
-            let error = self.needs_login(oauth, http, job, challenge, login.is_some())?;
-            return Err(refusal.iter().fold(error, |error, why| error.adding(&format!("Refreshing failed: {why}"))));
-        }
-        refusal.inspect(|error| log::info!("{error}"));
-        attempts.logins += 1;
-        self.adopt(http, Some(&oauth.log_in(http, job, challenge, true)?), true)?;
-        Ok(true)
     }
 
     /// Also notes any scopes that are missing, so that the next login asks for them, in whichever process.
-    fn needs_login(
-        &self,
-        oauth: &OAuth,
-        http: &Http,
-        job: &Job,
-        challenge: &Challenge,
-        had_one: bool,
-    ) -> Result<Error> {
+    async fn needs_login(&self, oauth: &OAuth, job: &Job, challenge: &Challenge, had_one: bool) -> Result<Error> {
         let what = match (challenge.lacks_scope, had_one) {
-            (true, _) => format!("a login with the scope \"{}\"", http.peer.secrets.quote(&challenge.scopes.join(" "))),
+            (true, _) => format!(
+                "a login with the scope \"{}\"",
+                self.server.reporter.secrets.quote(&challenge.scopes.join(" "))
+            ),
             (false, true) => "a new login".into(),
             (false, false) => "a login".into(),
         };
         if challenge.lacks_scope && had_one {
             let add =
                 |login: Login| Login { wanted_scopes: union([&login.wanted_scopes[..], &challenge.scopes]), ..login };
-            oauth.replace(http, job, || Ok(oauth.store.load(http, job, Slot::Current)?.map(add)))?;
+            oauth.replace(job, async { Ok(oauth.store.load(job, Slot::Current).await?.map(add)) }).await?;
         }
         let status = if challenge.lacks_scope { 403 } else { 401 };
         let advice = "Run `mcpdual login`, or in a program use begin_login or the auth option browser";
-        Ok(failure(format!("{} answered with HTTP {status}: it wants {what}. {advice}", http.peer.label)))
+        Ok(failure(format!("{} answered with HTTP {status}: it wants {what}. {advice}", self.server.reporter.label)))
     }
 
-    fn adopt(&self, http: &Http, login: Option<&Login>, is_new: bool) -> Result<()> {
+    fn adopt(&self, login: Option<&Login>, is_new: bool) -> Result<()> {
         let token = login.and_then(|login| login.access_token.clone());
         let header = token.as_deref().map(bearer).transpose().map_err(|error| error.with_kind(ErrorKind::Auth))?;
         // One that is overdue has had its chance to be renewed, and now serves until it is refused.
         let renew_at = login.filter(|login| login.fresh_token().is_some()).and_then(Login::renewal_time);
         let mut current = self.current.write();
         let login_id = login.map(|login| login.id.clone());
-        if login_id != current.login_id {
-            http.forget_identity();
+        let is_other_user = login_id != current.login_id;
+        if is_other_user {
+            (self.server.on_new_identity)();
         }
         *current = Current {
             serial: current.serial + 1,
+            identity: current.identity + u64::from(is_other_user),
             token,
             header,
             renew_at,
@@ -294,20 +288,24 @@ impl Authorizer {
         Ok(())
     }
 
-    /// `params` has `redirect` for `Finish`, unless it is to wait on loopback.
-    pub fn run(&self, http: &Http, job: &Job, step: LoginStep, params: &JsonObject) -> Result<JsonObject> {
+    /// `params` has `redirect` for `Finish`, unless it is to wait on loopback. `refusal` asks the server what it wants.
+    pub async fn run(
+        &self,
+        job: &Job,
+        step: LoginStep,
+        params: &JsonObject,
+        refusal: impl Future<Output = Result<Refusal>>,
+    ) -> Result<JsonObject> {
         let Source::OAuth(oauth) = &self.source else {
             return Err(Error::config("logging in and out needs OAuth in the option auth, not a token"));
         };
         let redirect = match params.get_str("redirect") {
-            None if step == LoginStep::Finish => oauth.await_redirect(job)?,
+            None if step == LoginStep::Finish => oauth.await_redirect(job).await?,
             given => given.unwrap_or_default().into_owned(),
         };
-        let _turn = complete(http.peer.relay.serve(job, self.turn.lock()))?;
-        let challenge = || -> Result<(Challenge, bool)> {
-            let head = http.knock(job)?;
-            Ok((Challenge::parse(head.challenge.as_deref().unwrap_or_default()), head.status == 401))
-        };
+        let _turn = self.turns.take(job, &self.server.questions).await?;
+        let challenge =
+            async { refusal.await.map(|refusal| (Challenge::parse(&refusal.challenge), refusal.status == 401)) };
         let login = match step {
             LoginStep::Whole if !oauth.is_self_sufficient() => {
                 return Err(Error::config(
@@ -318,24 +316,25 @@ impl Authorizer {
                 return Err(Error::config("the client credentials grant has no page to show: use login"));
             }
             LoginStep::Whole => {
-                challenge().and_then(|(challenge, is_demanded)| oauth.log_in(http, job, &challenge, is_demanded))?
+                let (challenge, is_demanded) = challenge.await?;
+                oauth.log_in(job, &challenge, is_demanded).await?
             }
             LoginStep::Begin => {
-                let (challenge, is_demanded) = challenge()?;
-                let (request, begun) = oauth.begin(http, job, &challenge, is_demanded)?;
-                oauth.store.save(http, job, Slot::Pending, Some(begun))?;
-                return oauth.open_browser(job, &request).map(|_| request);
+                let (challenge, is_demanded) = challenge.await?;
+                let (request, begun) = oauth.begin(job, &challenge, is_demanded).await?;
+                oauth.store.save(job, Slot::Pending, Some(begun)).await?;
+                return oauth.open_browser(job, &request).await.map(|_| request);
             }
-            LoginStep::Finish => oauth.finish(http, job, &redirect)?,
+            LoginStep::Finish => oauth.finish(job, &redirect).await?,
             LoginStep::Logout => {
-                let had_one = oauth.store.load(http, job, Slot::Current)?.is_some();
-                oauth.replace(http, job, || Ok(None))?;
-                oauth.abandon(http, job)?;
-                self.adopt(http, None, false)?;
+                let had_one = oauth.store.load(job, Slot::Current).await?.is_some();
+                oauth.replace(job, async { Ok(None) }).await?;
+                oauth.abandon(job).await?;
+                self.adopt(None, false)?;
                 return Ok(JsonObject::new().with("wasLoggedIn", had_one));
             }
         };
-        self.adopt(http, Some(&login), true)?;
+        self.adopt(Some(&login), true)?;
         Ok(JsonObject::new().with("issuer", &login.issuer).with("scopes", &login.scopes))
     }
 }
@@ -347,5 +346,5 @@ fn bearer(token: &str) -> Result<HeaderValue> {
         .split_once(' ')
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map_or(token, |(_, rest)| rest.trim());
-    headers::value("the token", &format!("Bearer {bare}"))
+    header_value("the token", &format!("Bearer {bare}"))
 }

@@ -7,8 +7,8 @@ use url::{Url, form_urlencoded};
 
 use super::failure;
 use super::login::{Login, Pending};
-use crate::error::{Error, ErrorKind, Result};
-use crate::secrets::Secrets;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::secrets::Secrets;
 
 pub(super) fn random_text() -> Result<String> {
     let mut bytes = [0; 32];

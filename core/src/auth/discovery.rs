@@ -2,12 +2,12 @@
 
 use url::Url;
 
-use super::challenge::Challenge;
 use super::failure;
 use super::web::{Document, Web};
-use crate::api::shown;
-use crate::error::Result;
-use crate::json::JsonObject;
+use crate::base::challenge::Challenge;
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
+use crate::base::target::shown;
 
 const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
@@ -26,19 +26,19 @@ pub(super) struct Discovered {
 }
 
 /// `pinned` is the only issuer that the caller accepts, and `known` the one that an earlier login came from.
-pub(super) fn discover(
-    web: Web,
+pub(super) async fn discover(
+    web: Web<'_>,
     challenge: &Challenge,
     pinned: Option<&str>,
     known: Option<&str>,
 ) -> Result<Discovered> {
-    let (server, label) = (&web.http.endpoint.url, web.label());
+    let (server, label) = (&web.server.url, web.label());
     let origin = server.origin().ascii_serialization();
     let addresses = match &challenge.metadata_url {
         Some(address) => vec![address.clone()],
         None => resource_metadata_addresses(server),
     };
-    let published = first_document(web, addresses, "resource")?;
+    let published = first_document(web, addresses, "resource").await?;
     if let (None, Some(address)) = (&published, &challenge.metadata_url) {
         let address = web.quote(&shown(&web.url(address, "metadata address")?));
         return Err(failure(format!("{label} names {address} as its resource metadata, but there is none there")));
@@ -67,7 +67,7 @@ pub(super) fn discover(
     })?;
 
     let issuer_url = web.url(issuer, "authorization server")?;
-    let found = first_document(web, issuer_metadata_addresses(&issuer_url), "token_endpoint")?;
+    let found = first_document(web, issuer_metadata_addresses(&issuer_url), "token_endpoint").await?;
     let is_assumed = found.is_none() && published.is_none() && pinned.is_none();
     let metadata = found.or_else(|| is_assumed.then(|| assumed_metadata(issuer_url))).ok_or_else(|| {
         failure(format!("the authorization server of {label}, {}, publishes no metadata", web.quote(issuer)))
@@ -92,10 +92,10 @@ pub(super) fn discover(
 }
 
 /// The first document that has `key`. A passing fault is no proof that there is none, so it is an error then.
-fn first_document(web: Web, addresses: Vec<String>, key: &str) -> Result<Option<Document>> {
+async fn first_document(web: Web<'_>, addresses: Vec<String>, key: &str) -> Result<Option<Document>> {
     let mut fault = None;
     for address in addresses {
-        let document = web.get(web.url(&address, "metadata address")?)?;
+        let document = web.get(web.url(&address, "metadata address")?).await?;
         if document.is_success() && document.text(key).is_some() {
             return Ok(Some(document));
         }

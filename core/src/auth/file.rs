@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::consent::hashed;
-use crate::error::{Error, Result};
-use crate::json::JsonObject;
-use crate::runtime::{Job, complete};
-use crate::secrets::printable;
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+use crate::base::secrets::printable;
+use crate::runtime::Job;
 
 const VERSION: u32 = 1;
 const MOST_LINKS: usize = 40;
@@ -18,6 +18,7 @@ const LOCK_POLL: Duration = Duration::from_millis(10);
 /// How much the file may grow between reserving room and using it.
 const SPARE_BYTES: usize = 32 * 1024;
 
+#[derive(Clone)]
 pub(super) struct LoginFile(PathBuf);
 
 /// Held across processes until it is dropped, or its process dies.
@@ -63,9 +64,8 @@ impl LoginFile {
         self.replace(&file_text(logins), room).map_err(|cause| self.unwritable(cause))
     }
 
-    /// Shows that the file can be replaced, by doing so, and sets space aside for the next time. The caller holds `lock`.
-    pub fn reserve(&self, job: &Job, key: &str) -> Result<Room> {
-        let _lock = self.lock_writes(job)?;
+    /// Shows that the file can be replaced, by doing so, and sets space aside for the next time. The caller holds both locks.
+    pub fn reserve(&self, key: &str) -> Result<Room> {
         let text = file_text(self.read()?);
         let reserve = || {
             self.replace(&text, None)?;
@@ -79,13 +79,13 @@ impl LoginFile {
     }
 
     /// The right to spend one login's refresh token. Each has its own, so that a slow issuer holds up no other.
-    pub fn lock(&self, job: &Job, key: &str) -> Result<Lock> {
-        self.lock_file(job, &short_name(key))
+    pub async fn lock(&self, job: &Job, key: &str) -> Result<Lock> {
+        self.lock_file(job, &short_name(key)).await
     }
 
     /// The right to replace the file.
-    pub fn lock_writes(&self, job: &Job) -> Result<Lock> {
-        self.lock_file(job, "write")
+    pub async fn lock_writes(&self, job: &Job) -> Result<Lock> {
+        self.lock_file(job, "write").await
     }
 
     pub fn damaged(&self, how: &str) -> Error {
@@ -134,13 +134,13 @@ impl LoginFile {
         Ok(Path::new(&folder).join(name))
     }
 
-    fn lock_file(&self, job: &Job, name: &str) -> Result<Lock> {
+    async fn lock_file(&self, job: &Job, name: &str) -> Result<Lock> {
         let failure = |cause| self.failure(&format!("cannot be locked: {cause}"));
         let file = self.beside(name).and_then(|path| private().create(true).open(path)).map_err(failure)?;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Lock(file)),
-                Err(TryLockError::WouldBlock) => complete(job.sleep(LOCK_POLL))?,
+                Err(TryLockError::WouldBlock) => job.sleep(LOCK_POLL).await?,
                 Err(TryLockError::Error(cause)) => return Err(failure(cause)),
             }
         }

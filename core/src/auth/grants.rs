@@ -3,15 +3,17 @@
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http::HeaderValue;
 use url::form_urlencoded;
 
 use super::assertion::Key;
 use super::failure;
 use super::login::{Login, Pending, renewal_time, seconds_since_1970};
 use super::web::Web;
-use crate::error::{Error, Result};
-use crate::json;
-use crate::transport::http::headers;
+use crate::base::error::{Error, Result};
+use crate::base::json;
+use crate::base::secrets::Secrets;
+use crate::net::header_value;
 
 pub(super) enum Grant<'a> {
     Code(&'a str, &'a Pending),
@@ -27,46 +29,12 @@ pub(super) enum Granted {
     Refused(Error),
 }
 
-pub(super) fn request(web: Web, login: &Login, grant: Grant) -> Result<Granted> {
-    let (client, secrets) = (&login.client, &web.http.peer.secrets);
+pub(super) async fn request(web: Web<'_>, login: &Login, grant: Grant<'_>) -> Result<Granted> {
+    let (client, secrets) = (&login.client, &web.server.reporter.secrets);
     login.teach(secrets);
-    let mut form = form_urlencoded::Serializer::new(String::new());
-    match grant {
-        Grant::Code(code, Pending { verifier, redirect_uri, .. }) => form.extend_pairs([
-            ("grant_type", "authorization_code"),
-            ("code", code),
-            ("code_verifier", verifier),
-            ("redirect_uri", redirect_uri),
-        ]),
-        Grant::Refresh(token) => form.extend_pairs([("grant_type", "refresh_token"), ("refresh_token", token)]),
-        Grant::ClientCredentials if login.scopes.is_empty() => form.append_pair("grant_type", "client_credentials"),
-        Grant::ClientCredentials => {
-            form.extend_pairs([("grant_type", "client_credentials"), ("scope", &login.scopes.join(" "))])
-        }
-    };
-    form.extend_pairs([("resource", &login.resource), ("client_id", &client.id)]);
-
-    let mut basic = None;
-    match (&client.key_file, &client.secret) {
-        (Some(path), _) => {
-            let assertion = Key::read(path)?.assertion(&client.id, &login.issuer)?;
-            secrets.learn(&assertion);
-            form.append_pair("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
-            form.append_pair("client_assertion", &assertion);
-        }
-        (None, Some(secret)) if client.posts_secret => _ = form.append_pair("client_secret", secret),
-        (None, Some(secret)) => {
-            let escaped =
-                [&client.id, secret].map(|part| form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>());
-            let encoded = BASE64_STANDARD.encode(escaped.join(":"));
-            secrets.learn(&encoded);
-            basic = Some(headers::value("Authorization", &format!("Basic {encoded}"))?);
-        }
-        (None, None) => {}
-    }
-
+    let (form, basic) = form_for(login, grant, secrets)?;
     let (endpoint, asked_at) = (web.url(&login.token_endpoint, "token endpoint")?, SystemTime::now());
-    let answer = web.post(endpoint, "application/x-www-form-urlencoded", &form.finish(), basic)?;
+    let answer = web.post(endpoint, "application/x-www-form-urlencoded", &form, basic).await?;
     let Some(access_token) = answer.text("access_token").filter(|_| answer.is_success()) else {
         let error = web.refused("the request for a token", &answer);
         return match answer.text("error").as_deref() {
@@ -98,6 +66,46 @@ pub(super) fn request(web: Web, login: &Login, grant: Grant) -> Result<Granted> 
     };
     renewed.teach(secrets);
     Ok(Granted::Tokens(renewed.into()))
+}
+
+/// The body of the request, and its basic authentication if the client uses that.
+fn form_for(login: &Login, grant: Grant, secrets: &Secrets) -> Result<(String, Option<HeaderValue>)> {
+    let client = &login.client;
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    match grant {
+        Grant::Code(code, Pending { verifier, redirect_uri, .. }) => form.extend_pairs([
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("code_verifier", verifier),
+            ("redirect_uri", redirect_uri),
+        ]),
+        Grant::Refresh(token) => form.extend_pairs([("grant_type", "refresh_token"), ("refresh_token", token)]),
+        Grant::ClientCredentials if login.scopes.is_empty() => form.append_pair("grant_type", "client_credentials"),
+        Grant::ClientCredentials => {
+            form.extend_pairs([("grant_type", "client_credentials"), ("scope", &login.scopes.join(" "))])
+        }
+    };
+    form.extend_pairs([("resource", &login.resource), ("client_id", &client.id)]);
+
+    let mut basic = None;
+    match (&client.key_file, &client.secret) {
+        (Some(path), _) => {
+            let assertion = Key::read(path)?.assertion(&client.id, &login.issuer)?;
+            secrets.learn(&assertion);
+            form.append_pair("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+            form.append_pair("client_assertion", &assertion);
+        }
+        (None, Some(secret)) if client.posts_secret => _ = form.append_pair("client_secret", secret),
+        (None, Some(secret)) => {
+            let escaped =
+                [&client.id, secret].map(|part| form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>());
+            let encoded = BASE64_STANDARD.encode(escaped.join(":"));
+            secrets.learn(&encoded);
+            basic = Some(header_value("Authorization", &format!("Basic {encoded}"))?);
+        }
+        (None, None) => {}
+    }
+    Ok((form.finish(), basic))
 }
 
 impl Granted {

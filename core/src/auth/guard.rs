@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use crate::base::target::is_loopback;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
@@ -86,13 +87,6 @@ fn literal(url: &Url) -> Option<IpAddr> {
         Host::Ipv4(address) => Some(address.into()),
         Host::Ipv6(address) => Some(address.into()),
     }
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    let name = url.domain().unwrap_or_default().trim_end_matches('.');
-    name == "localhost"
-        || name.ends_with(".localhost")
-        || literal(url).is_some_and(|address| Reach::of(address) == Reach::Loopback)
 }
 
 /// These are values only: nothing is resolved or dialled.

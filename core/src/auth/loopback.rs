@@ -1,24 +1,23 @@
 //! Waits on this machine for the browser to come back from a login.
 
+use std::future::poll_fn;
+use std::io::{Read, Write};
 use std::net::{IpAddr, Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
-use tokio::sync::SetOnce;
-use tokio::task::{JoinHandle, JoinSet};
-use tokio::time::error::Elapsed;
+use mio::net::TcpStream;
+use tokio::sync::{Semaphore, SetOnce};
 use url::{Host, Url};
 
 use super::consent::parameter;
-use super::guard::is_loopback;
-use crate::error::{Error, Result};
-use crate::runtime::Shared;
+use crate::base::error::{Error, Result};
+use crate::base::target::is_loopback;
+use crate::runtime::{Direction, Task, Watched, sleep, spawn, timeout};
 
 /// How long a person has to log in.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10 * 60);
-const MOST_REQUEST_BYTES: u64 = 64 * 1024;
+const MOST_REQUEST_BYTES: usize = 64 * 1024;
 const MOST_VISITORS: usize = 32;
 const VISIT_LIMIT: Duration = Duration::from_secs(10);
 
@@ -45,13 +44,17 @@ impl Port {
         TcpListener::bind((address, url.port()?)).ok().map(Self)
     }
 
-    pub fn listen(self, shared: &'static Shared, state: String) -> Result<Listener> {
-        let reactor = shared.reactor()?;
-        let _context = reactor.enter();
-        let listener = self.0.set_nonblocking(true).and_then(|()| tokio::net::TcpListener::from_std(self.0));
+    pub fn listen(self, state: String) -> Result<Listener> {
+        let listener =
+            self.0.set_nonblocking(true).and_then(|()| Watched::new(mio::net::TcpListener::from_std(self.0)));
         let listener = listener.map_err(|cause| Error::resources("a listener for the login's redirect", cause))?;
         let redirect = Arc::new(SetOnce::new());
-        let task = reactor.spawn(tokio::time::timeout(PATIENCE, serve(listener, state, redirect.clone())));
+        let found = redirect.clone();
+        let task = spawn(async move {
+            if let Some(target) = timeout(PATIENCE, serve(listener, state)).await {
+                let _ = found.set(Some(target));
+            }
+        })?;
         Ok(Listener { redirect, task })
     }
 }
@@ -60,14 +63,7 @@ impl Port {
 pub(super) struct Listener {
     /// `None` once nobody listens any more.
     pub redirect: Arc<SetOnce<Option<String>>>,
-    task: JoinHandle<std::result::Result<(), Elapsed>>,
-}
-
-impl Listener {
-    pub async fn stop(mut self) {
-        self.task.abort();
-        let _ = (&mut self.task).await;
-    }
+    task: Arc<Task>,
 }
 
 impl Drop for Listener {
@@ -78,26 +74,43 @@ impl Drop for Listener {
 }
 
 /// Browsers open connections that they never use, so visitors are served side by side.
-async fn serve(listener: tokio::net::TcpListener, state: String, redirect: Arc<SetOnce<Option<String>>>) {
-    let mut visitors = JoinSet::new();
-    let target = loop {
-        tokio::select! {
-            Ok((stream, _)) = listener.accept(), if visitors.len() < MOST_VISITORS => {
-                visitors.spawn(tokio::time::timeout(VISIT_LIMIT, greet(stream, state.clone())));
-            }
-            Some(visit) = visitors.join_next() => if let Ok(Ok(Some(target))) = visit { break target },
-            else => tokio::time::sleep(Duration::from_millis(100)).await,
+async fn serve(listener: Watched<mio::net::TcpListener>, state: String) -> String {
+    let (seats, found) = (Arc::new(Semaphore::new(MOST_VISITORS)), Arc::new(SetOnce::new()));
+    let accepting = async {
+        loop {
+            let seat = seats.clone().acquire_owned().await;
+            let accepted = poll_fn(|cx| listener.poll_io(cx, Direction::Read, |listener| listener.accept())).await;
+            let Ok(stream) = accepted.and_then(|(stream, _)| Watched::new(stream)) else {
+                sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            let (state, found) = (state.clone(), found.clone());
+            let _ = spawn(async move {
+                if let Some(Some(target)) = timeout(VISIT_LIMIT, greet(stream, state)).await {
+                    let _ = found.set(target);
+                }
+                drop(seat);
+            });
         }
     };
-    drop(listener);
-    let _ = redirect.set(Some(target));
+    tokio::select! {
+        target = found.wait() => String::clone(target),
+        never = accepting => never,
+    }
 }
 
 /// The request's target, if it has the login's state. Any other visitor cannot end the wait.
-async fn greet(mut stream: TcpStream, state: String) -> Option<String> {
-    let mut lines = BufReader::new((&mut stream).take(MOST_REQUEST_BYTES)).lines();
-    let target = lines.next_line().await.ok()??.split(' ').nth(1)?.to_owned();
-    while !lines.next_line().await.ok()??.is_empty() {}
+async fn greet(stream: Watched<TcpStream>, state: String) -> Option<String> {
+    let (mut request, mut length) = (vec![0; MOST_REQUEST_BYTES], 0);
+    let target = loop {
+        let read = poll_fn(|cx| stream.poll_io(cx, Direction::Read, |mut stream| stream.read(&mut request[length..])));
+        length += read.await.ok().filter(|count| *count > 0)?;
+        let mut lines = [httparse::EMPTY_HEADER; 128];
+        let mut parsed = httparse::Request::new(&mut lines);
+        if parsed.parse(&request[..length]).ok()?.is_complete() {
+            break parsed.path?.to_owned();
+        }
+    };
     let is_ours = parameter(&target, "state") == Some(state);
     let (status, text) = match (is_ours, parameter(&target, "code")) {
         (true, Some(_)) => ("200 OK", "You can close this page and return to the application."),
@@ -105,8 +118,8 @@ async fn greet(mut stream: TcpStream, state: String) -> Option<String> {
         (false, _) => ("404 Not Found", "This is not the login that the application is waiting for."),
     };
     let head = "Content-Type: text/plain; charset=utf-8\r\nCache-Control: no-store\r\nConnection: close";
-    let _ = stream
-        .write_all(format!("HTTP/1.1 {status}\r\n{head}\r\nContent-Length: {}\r\n\r\n{text}", text.len()).as_bytes())
-        .await;
+    let response = format!("HTTP/1.1 {status}\r\n{head}\r\nContent-Length: {}\r\n\r\n{text}", text.len());
+    // It is small enough for any socket's buffer.
+    let _ = (&*stream).write_all(response.as_bytes());
     is_ours.then_some(target)
 }

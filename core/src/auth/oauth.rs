@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::challenge::{Challenge, union};
 use super::consent::{self, random_text};
 use super::discovery::{Discovered, discover, is_same_issuer};
 use super::grants::{self, Grant};
@@ -12,11 +11,15 @@ use super::loopback::{self, Listener, Port};
 use super::registration::identify;
 use super::store::{Slot, Store, ask};
 use super::web::Web;
-use super::{Auth, failure};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
-use crate::runtime::{Job, Mutex, Relay, Topic, after, complete};
-use crate::transport::http::Http;
+use super::{ProtectedServer, failure};
+use crate::base::auth_options::Auth;
+use crate::base::challenge::{Challenge, union};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::base::locks::Mutex;
+use crate::base::topic::Topic;
+use crate::net;
+use crate::runtime::{Job, after};
 
 const OFFLINE_ACCESS: &str = "offline_access";
 
@@ -33,32 +36,26 @@ pub(super) struct OAuth {
     pub settings: Auth,
     pub store: Store,
     pub refreshing: Arc<tokio::sync::Mutex<()>>,
-    pub relay: Arc<Relay>,
+    pub server: Arc<ProtectedServer>,
     listener: Mutex<Option<Listener>>,
 }
 
 impl OAuth {
-    pub fn new(settings: Auth, store: Store) -> Arc<Self> {
-        Arc::new(Self {
-            settings,
-            store,
-            refreshing: Arc::default(),
-            relay: Arc::default(),
-            listener: Mutex::default(),
-        })
+    pub fn new(settings: Auth, store: Store, server: Arc<ProtectedServer>) -> Arc<Self> {
+        Arc::new(Self { settings, store, refreshing: Arc::default(), server, listener: Mutex::default() })
     }
 
-    pub fn close(&self) {
-        self.relay.close();
+    /// Returns once the port is free for the next login.
+    pub fn stop_listening(&self) {
         self.listener.lock().take();
     }
 
-    pub fn stored(&self, http: &Http, job: &Job) -> Result<Option<Login>> {
-        Ok(self.store.load(http, job, Slot::Current)?.and_then(|login| self.fitted(http, login)))
+    pub async fn stored(&self, job: &Job) -> Result<Option<Login>> {
+        Ok(self.store.load(job, Slot::Current).await?.and_then(|login| self.fitted(login)))
     }
 
     /// A stored login as this client uses it, unless the options ask for another client, issuer or grant.
-    pub fn fitted(&self, http: &Http, mut login: Login) -> Option<Login> {
+    pub fn fitted(&self, mut login: Login) -> Option<Login> {
         let settings = &self.settings;
         let fits = settings.client_id.as_ref().is_none_or(|id| {
             id.trim() == login.client.id && settings.uses_client_credentials == login.uses_client_credentials
@@ -67,15 +64,15 @@ impl OAuth {
         if settings.client_id.is_some() && settings.has_proof() {
             (login.client.secret, login.client.key_file) = settings.proof();
         }
-        login.teach(&http.peer.secrets);
+        login.teach(&self.server.reporter.secrets);
         fits.then_some(login)
     }
 
     /// Replaces the stored login, once no refresh of the old one can overwrite it.
-    pub fn replace(&self, http: &Http, job: &Job, change: impl FnOnce() -> Result<Option<Login>>) -> Result<()> {
-        let _turn = complete(self.relay.serve(job, self.refreshing.lock()))?;
-        let _lock = self.store.lock(job)?;
-        self.store.save(http, job, Slot::Current, change()?)
+    pub async fn replace(&self, job: &Job, change: impl Future<Output = Result<Option<Login>>>) -> Result<()> {
+        let _turn = self.server.questions.serve(job, self.refreshing.lock()).await?;
+        let _lock = self.store.lock(job).await?;
+        self.store.save(job, Slot::Current, change.await?).await
     }
 
     /// Whether `log_in` can do without `begin` and `finish`.
@@ -84,37 +81,31 @@ impl OAuth {
     }
 
     /// `is_demanded` says whether the server has really refused a request.
-    pub fn log_in(&self, http: &Http, job: &Job, challenge: &Challenge, is_demanded: bool) -> Result<Login> {
+    pub async fn log_in(&self, job: &Job, challenge: &Challenge, is_demanded: bool) -> Result<Login> {
         if self.settings.uses_client_credentials {
-            let (web, found, earlier) = self.discover(http, job, challenge, is_demanded)?;
-            let login = self.draft(web, &found, challenge, earlier.as_ref(), None)?;
-            let login = grants::request(web, &login, Grant::ClientCredentials)?.into_result()?;
-            return self.replace(http, job, || Ok(Some(login.clone()))).map(|()| login);
+            let (web, found, earlier) = self.discover(job, challenge, is_demanded).await?;
+            let login = self.draft(web, &found, challenge, earlier.as_ref(), None).await?;
+            let login = grants::request(web, &login, Grant::ClientCredentials).await?.into_result()?;
+            return self.replace(job, async { Ok(Some(login.clone())) }).await.map(|()| login);
         }
         // It is not stored until it is finished, so that it cannot displace a login that another process has begun.
-        let (request, begun) = self.begin(http, job, challenge, is_demanded)?;
-        let outcome =
-            self.send_user(http, job, request).and_then(|redirect| self.redeem(http, job, Some(begun), &redirect));
-        self.stop_listening(job).and(outcome)
+        let (request, begun) = self.begin(job, challenge, is_demanded).await?;
+        let outcome = async { self.redeem(job, Some(begun), &self.send_user(job, request).await?).await }.await;
+        self.stop_listening();
+        outcome
     }
 
     /// Returns `{"url", "redirectUri", "listening"}`, and the login that waits for its redirect.
-    pub fn begin(
-        &self,
-        http: &Http,
-        job: &Job,
-        challenge: &Challenge,
-        is_demanded: bool,
-    ) -> Result<(JsonObject, Login)> {
-        self.stop_listening(job)?;
-        let (web, found, earlier) = self.discover(http, job, challenge, is_demanded)?;
+    pub async fn begin(&self, job: &Job, challenge: &Challenge, is_demanded: bool) -> Result<(JsonObject, Login)> {
+        self.stop_listening();
+        let (web, found, earlier) = self.discover(job, challenge, is_demanded).await?;
         let issuer = web.quote(&found.issuer);
         if !found.metadata.texts("code_challenge_methods_supported").iter().any(|method| method == "S256") {
             return Err(failure(format!("{issuer} does not offer PKCE with S256, without which a login is not safe")));
         }
         let endpoint =
             web.url(&found.metadata.text("authorization_endpoint").unwrap_or_default(), "authorization endpoint")?;
-        web.check_host(&endpoint)?;
+        web.check_host(&endpoint).await?;
 
         // Many issuers match the port too, so the registered one is tried first.
         let registered = earlier.as_ref().and_then(|login| login.client.redirect_uri.clone());
@@ -126,7 +117,7 @@ impl OAuth {
                 again.map_or_else(Port::any, Ok).map(|(port, uri)| (Some(port), uri))?
             }
         };
-        let mut login = self.draft(web, &found, challenge, earlier.as_ref(), Some(&redirect_uri))?;
+        let mut login = self.draft(web, &found, challenge, earlier.as_ref(), Some(&redirect_uri)).await?;
         login.client.given_redirect_uri = given.filter(|_| !login.client.is_dynamic());
         let requires_iss = found.metadata.flag("authorization_response_iss_parameter_supported");
         let pending = Pending { state: random_text()?, verifier: random_text()?, redirect_uri, requires_iss };
@@ -134,7 +125,7 @@ impl OAuth {
             .with("url", consent::request_url(endpoint, &login, &pending).as_str())
             .with("redirectUri", &pending.redirect_uri)
             .with("listening", port.is_some());
-        let listener = port.map(|port| port.listen(job.shared, pending.state.clone())).transpose()?;
+        let listener = port.map(|port| port.listen(pending.state.clone())).transpose()?;
         *self.listener.lock() = listener;
         Ok((request, Login { pending: Some(pending), ..login }))
     }
@@ -148,79 +139,82 @@ impl OAuth {
         self.settings.redirect_uri.clone().or_else(|| kept?.client.given_redirect_uri.clone())
     }
 
-    /// Returns once the port is free for the next login.
-    fn stop_listening(&self, job: &Job) -> Result<()> {
-        let listener = self.listener.lock().take();
-        listener.map_or(Ok(()), |listener| complete(job.wait(listener.stop())))
-    }
-
     /// Opens the browser, if the options allow it.
-    pub fn open_browser(&self, job: &Job, request: &JsonObject) -> Result<bool> {
+    pub async fn open_browser(&self, job: &Job, request: &JsonObject) -> Result<bool> {
         let url = request.get_str("url").unwrap_or_default().into_owned();
-        Ok(self.settings.browser && complete(job.off_the_clock(job.offload(move || webbrowser::open(&url).is_ok())))?)
+        Ok(self.settings.browser && job.off_the_clock(job.offload(move || webbrowser::open(&url).is_ok())).await?)
     }
 
-    fn send_user(&self, http: &Http, job: &Job, request: JsonObject) -> Result<String> {
-        let is_opened = self.open_browser(job, &request)?;
+    async fn send_user(&self, job: &Job, request: JsonObject) -> Result<String> {
+        let is_opened = self.open_browser(job, &request).await?;
         if self.settings.has_authorize_handler {
-            if let Some(redirect) = ask(http, job, Topic::Authorize, request)?.get_str("redirect") {
+            if let Some(redirect) =
+                ask(&self.server.reporter, job, Topic::Authorize, request).await?.get_str("redirect")
+            {
                 return Ok(redirect.into());
             }
         } else if !is_opened {
             return Err(failure("no browser could be opened for the login. Use begin_login, and show its URL"));
         }
-        self.await_redirect(job)
+        self.await_redirect(job).await
     }
 
-    pub fn await_redirect(&self, job: &Job) -> Result<String> {
+    pub async fn await_redirect(&self, job: &Job) -> Result<String> {
         let Some(redirect) = self.listener.lock().as_ref().map(|listener| listener.redirect.clone()) else {
             return Err(failure(
                 "mcpdual is not listening for a redirect: no login has begun on this client, or its redirect_uri is not a free loopback port. Hand over the URL that the browser ended at",
             ));
         };
-        match complete(job.off_the_clock(job.wait_until(Some(after(loopback::PATIENCE)), redirect.wait())))? {
+        match job.off_the_clock(job.wait_until(Some(after(loopback::PATIENCE)), redirect.wait())).await? {
             Some(Some(redirect)) => Ok(redirect.clone()),
             Some(None) => Err(Error::new(ErrorKind::Cancelled, "the login was finished or replaced by another call")),
             None => Err(Error::new(ErrorKind::Timeout, format!("nobody logged in within {:?}", loopback::PATIENCE))),
         }
     }
 
-    pub fn finish(&self, http: &Http, job: &Job, redirect: &str) -> Result<Login> {
-        let login = self.redeem(http, job, self.store.load(http, job, Slot::Pending)?, redirect)?;
-        self.abandon(http, job).map(|()| login)
+    pub async fn finish(&self, job: &Job, redirect: &str) -> Result<Login> {
+        let login = self.redeem(job, self.store.load(job, Slot::Pending).await?, redirect).await?;
+        self.abandon(job).await.map(|()| login)
     }
 
-    fn redeem(&self, http: &Http, job: &Job, begun: Option<Login>, redirect: &str) -> Result<Login> {
+    async fn redeem(&self, job: &Job, begun: Option<Login>, redirect: &str) -> Result<Login> {
         let Some((login, pending)) = begun.as_ref().and_then(|login| Some((login, login.pending.as_ref()?))) else {
             return Err(failure(format!(
                 "no login to {} is under way. Begin one, with the same store",
-                http.peer.label
+                self.server.reporter.label
             )));
         };
-        let code = consent::code_in(redirect, &login.issuer, pending, &http.peer.secrets)?;
-        let login = grants::request(Web { http, job, reach: login.reach }, login, Grant::Code(&code, pending))?
-            .into_result()?;
-        self.replace(http, job, || Ok(Some(login.clone())))?;
+        let code = consent::code_in(redirect, &login.issuer, pending, &self.server.reporter.secrets)?;
+        let login =
+            grants::request(Web { server: &self.server, job, reach: login.reach }, login, Grant::Code(&code, pending))
+                .await?
+                .into_result()?;
+        self.replace(job, async { Ok(Some(login.clone())) }).await?;
         Ok(login)
     }
 
     /// Forgets the login that is under way.
-    pub fn abandon(&self, http: &Http, job: &Job) -> Result<()> {
-        self.stop_listening(job)?;
-        self.store.save(http, job, Slot::Pending, None)
+    pub async fn abandon(&self, job: &Job) -> Result<()> {
+        self.stop_listening();
+        self.store.save(job, Slot::Pending, None).await
     }
 
-    fn discover<'a>(
-        &self,
-        http: &'a Http,
+    async fn discover<'a>(
+        &'a self,
         job: &'a Job,
         challenge: &Challenge,
         is_demanded: bool,
     ) -> Result<(Web<'a>, Discovered, Option<Login>)> {
-        let web = Web { http, job, reach: Reach::of_server(&http.endpoint.url, &http.addresses(job)?) };
-        let earlier = self.stored(http, job)?;
+        // Those that were last dialled, since a new look-up might give others.
+        let addresses = match self.server.client.dialled_addresses() {
+            Some(dialled) => dialled,
+            None => net::look_up(job, &self.server.url).await?,
+        };
+        let web = Web { server: &self.server, job, reach: Reach::of_server(&self.server.url, &addresses) };
+        let earlier = self.stored(job).await?;
         let found =
-            discover(web, challenge, self.settings.issuer.as_deref(), earlier.as_ref().map(|login| &*login.issuer))?;
+            discover(web, challenge, self.settings.issuer.as_deref(), earlier.as_ref().map(|login| &*login.issuer))
+                .await?;
         if found.is_assumed && !is_demanded {
             return Err(failure(format!("{} neither asks for a login nor says where to get one", web.label())));
         }
@@ -228,9 +222,9 @@ impl OAuth {
     }
 
     /// A login that has everything but its tokens.
-    fn draft(
+    async fn draft(
         &self,
-        web: Web,
+        web: Web<'_>,
         found: &Discovered,
         challenge: &Challenge,
         earlier: Option<&Login>,
@@ -252,7 +246,7 @@ impl OAuth {
             resource: found.resource.clone(),
             token_endpoint: token_endpoint.into(),
             reach: web.reach,
-            client: identify(web, &self.settings, found, earlier, redirect_uri, &scopes, challenge.lacks_scope)?,
+            client: identify(web, &self.settings, found, earlier, redirect_uri, &scopes, challenge.lacks_scope).await?,
             uses_client_credentials: redirect_uri.is_none(),
             scopes,
             wanted_scopes: Vec::new(),

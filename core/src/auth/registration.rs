@@ -3,19 +3,20 @@
 use url::Url;
 
 use super::discovery::{Discovered, is_same_issuer};
-use super::guard::is_loopback;
+use super::failure;
 use super::login::{Login, Registration};
 use super::web::Web;
-use super::{Auth, failure};
-use crate::error::Result;
-use crate::json::JsonObject;
+use crate::base::auth_options::Auth;
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
+use crate::base::target::is_loopback;
 
 const BASIC: &str = "client_secret_basic";
 const POST: &str = "client_secret_post";
 
 /// `earlier` is the stored login, whose client is used again only with the issuer that it came from.
-pub(super) fn identify(
-    web: Web,
+pub(super) async fn identify(
+    web: Web<'_>,
     settings: &Auth,
     found: &Discovered,
     earlier: Option<&Login>,
@@ -67,11 +68,11 @@ pub(super) fn identify(
         return Ok(login.client.clone());
     }
     let method = ["none", BASIC, POST].into_iter().find(|method| offers(method)).unwrap_or("none");
-    register(web, settings, found, redirect_uri, scopes, method)
+    register(web, settings, found, redirect_uri, scopes, method).await
 }
 
-fn register(
-    web: Web,
+async fn register(
+    web: Web<'_>,
     settings: &Auth,
     found: &Discovered,
     redirect_uri: Option<&str>,
@@ -84,7 +85,7 @@ fn register(
     };
     let is_native = Url::parse(redirect_uri).is_ok_and(|url| is_loopback(&url));
     let description = JsonObject::new()
-        .with("client_name", settings.client_name.as_ref().unwrap_or(&web.http.peer.options.client_info.0))
+        .with("client_name", settings.client_name.as_ref().unwrap_or(&web.server.options.client_info.0))
         .with("redirect_uris", [redirect_uri])
         .with("grant_types", ["authorization_code", "refresh_token"])
         .with("response_types", ["code"])
@@ -92,7 +93,7 @@ fn register(
         .with("token_endpoint_auth_method", method)
         .with_some("scope", Some(scopes.join(" ")).filter(|scope| !scope.is_empty()));
     let answer =
-        web.post(web.url(&endpoint, "registration endpoint")?, "application/json", description.as_str(), None)?;
+        web.post(web.url(&endpoint, "registration endpoint")?, "application/json", description.as_str(), None).await?;
     let Some(id) = answer.text("client_id").filter(|_| answer.is_success()) else {
         let error = web.refused("the client's registration", &answer);
         return Err(if answer.is_passing_fault() { error } else { error.adding(ADVICE) });

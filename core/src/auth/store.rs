@@ -1,16 +1,21 @@
 //! Where one server's login is kept: in memory, in a file, or with the host.
 
+use std::sync::Arc;
+
 use url::Url;
 
 use super::consent::hashed;
+use super::failure;
 use super::file::{Lock, LoginFile, Room};
 use super::login::Login;
-use super::{Storage, failure};
-use crate::api::shown;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
-use crate::runtime::{Job, Mutex, Topic, complete};
-use crate::transport::http::Http;
+use crate::base::auth_options::Storage;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::base::locks::Mutex;
+use crate::base::reporter::Reporter;
+use crate::base::target::shown;
+use crate::base::topic::Topic;
+use crate::runtime::Job;
 
 /// A login that is under way is kept apart, so that giving it up loses nothing.
 #[derive(Clone, Copy)]
@@ -22,6 +27,7 @@ pub(super) enum Slot {
 pub(super) struct Store {
     place: Place,
     key: String,
+    reporter: Arc<Reporter>,
     /// By slot: what the place held when it was last read or written. In memory, this is the place.
     last_seen: Mutex<[Option<Login>; 2]>,
     /// By slot: a change whose save has failed, which the next load tries again.
@@ -54,7 +60,7 @@ enum Place {
 }
 
 impl Store {
-    pub fn new(storage: &Storage, server: &Url) -> Result<Self> {
+    pub fn new(storage: &Storage, server: &Url, reporter: Arc<Reporter>) -> Result<Self> {
         let place = match storage {
             Storage::Memory => Place::Memory,
             Storage::File(path) => Place::File(LoginFile::new(path)?),
@@ -63,7 +69,7 @@ impl Store {
         // A query may choose a tenant, and may be a secret.
         let query = server.query().map(|query| format!("?{}", &hashed(query)[..16])).unwrap_or_default();
         let key = format!("{}{query}", shown(server));
-        Ok(Self { place, key, last_seen: Mutex::default(), unsaved: Mutex::default() })
+        Ok(Self { place, key, reporter, last_seen: Mutex::default(), unsaved: Mutex::default() })
     }
 
     fn key(&self, slot: Slot) -> String {
@@ -74,18 +80,26 @@ impl Store {
     }
 
     /// Keeps other processes from refreshing, where the store can.
-    pub fn lock(&self, job: &Job) -> Result<Option<Lock>> {
+    pub async fn lock(&self, job: &Job) -> Result<Option<Lock>> {
         match &self.place {
-            Place::File(file) => file.lock(job, &self.key).map(Some),
+            Place::File(file) => file.lock(job, &self.key).await.map(Some),
             Place::Memory | Place::Host => Ok(None),
         }
     }
 
-    fn lock_writes(&self, job: &Job) -> Result<Option<Lock>> {
+    async fn lock_writes(&self, job: &Job) -> Result<Option<Lock>> {
         match &self.place {
-            Place::File(file) => file.lock_writes(job).map(Some),
+            Place::File(file) => file.lock_writes(job).await.map(Some),
             Place::Memory | Place::Host => Ok(None),
         }
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.place, Place::File(_))
+    }
+
+    pub fn is_hosts(&self) -> bool {
+        matches!(self.place, Place::Host)
     }
 
     pub fn has_unsaved_login(&self) -> bool {
@@ -93,10 +107,10 @@ impl Store {
     }
 
     /// A login that still cannot be saved is returned all the same, since its token is good.
-    pub fn load(&self, http: &Http, job: &Job, slot: Slot) -> Result<Option<Login>> {
+    pub async fn load(&self, job: &Job, slot: Slot) -> Result<Option<Login>> {
         let unsaved = self.unsaved.lock()[slot as usize].clone();
-        let Some(change) = unsaved else { return self.read(http, job, slot) };
-        self.apply(http, job, slot, &change, None).or_else(|error| {
+        let Some(change) = unsaved else { return self.read(job, slot).await };
+        self.apply(job, slot, &change, None).await.or_else(|error| {
             job.check()?;
             log::info!("{error}");
             Ok(change.new)
@@ -104,31 +118,34 @@ impl Store {
     }
 
     /// Replaces whatever is stored. Even if that fails, the login is not lost while this client lives.
-    pub fn save(&self, http: &Http, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
-        let old = self.read(http, job, slot).unwrap_or_else(|_| self.last_seen.lock()[slot as usize].clone());
-        let saved = self.lock_writes(job).and_then(|_lock| self.write(http, job, slot, login.as_ref(), None));
+    pub async fn save(&self, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
+        let old = self.read(job, slot).await.unwrap_or_else(|_| self.last_seen.lock()[slot as usize].clone());
+        let saved = async { self.write(job, slot, login.as_ref(), self.lock_writes(job).await?, None).await }.await;
         // Not before: a load would save it a second time.
         self.unsaved.lock()[slot as usize] = saved.is_err().then_some(Change { old, new: login });
         saved
     }
 
     /// Fails unless a successor of `login` can be saved. The caller holds `lock`.
-    pub fn reserve(&self, http: &Http, job: &Job, login: &Login) -> Result<Option<Room>> {
+    pub async fn reserve(&self, job: &Job, login: &Login) -> Result<Option<Room>> {
         let unsaved = self.unsaved.lock()[Slot::Current as usize].clone();
         if let Some(change) = unsaved {
-            self.apply(http, job, Slot::Current, &change, None)?;
+            self.apply(job, Slot::Current, &change, None).await?;
         }
         match &self.place {
             // Client credentials are not used up.
             _ if login.refresh_token.is_none() => Ok(None),
             Place::Memory => Ok(None),
-            Place::File(file) => file.reserve(job, &self.key).map(Some),
+            Place::File(file) => {
+                let (lock, file, key) = (file.lock_writes(job).await?, file.clone(), self.key.clone());
+                job.offload(move || (file.reserve(&key), lock).0).await?.map(Some)
+            }
             // With no lock, a trial under the login's own key could overwrite another process's refresh.
             Place::Host => {
                 let key = format!("{} trial", self.key);
                 let filler = JsonObject::new().with("trial", "x".repeat(stored_text(login)?.len()));
-                save_with_host(http, job, &key, Some(filler.as_str()))?;
-                match save_with_host(http, job, &key, None) {
+                self.save_with_host(job, &key, Some(filler.as_str())).await?;
+                match self.save_with_host(job, &key, None).await {
                     // A store that cannot remove the filler can still keep a login.
                     Err(error) if error.kind() != ErrorKind::Auth => Err(error),
                     _ => Ok(None),
@@ -138,27 +155,27 @@ impl Store {
     }
 
     /// Saves what a refresh has led to, now or at a later load, and returns the login to go on with.
-    pub fn save_refreshed(&self, http: &Http, job: &Job, change: Change, room: Option<Room>) -> Option<Login> {
-        self.apply(http, job, Slot::Current, &change, room).unwrap_or_else(|error| {
-            log::warn!("{}: the refreshed login is not saved yet: {error}", http.peer.label);
+    pub async fn save_refreshed(&self, job: &Job, change: Change, room: Option<Room>) -> Option<Login> {
+        self.apply(job, Slot::Current, &change, room).await.unwrap_or_else(|error| {
+            log::warn!("{}: the refreshed login is not saved yet: {error}", self.reporter.label);
             self.unsaved.lock()[Slot::Current as usize] = Some(change.clone());
             change.new
         })
     }
 
     /// Saves `change` unless another process has made a later one, and returns what is stored now.
-    fn apply(&self, http: &Http, job: &Job, slot: Slot, change: &Change, room: Option<Room>) -> Result<Option<Login>> {
-        let _lock = self.lock_writes(job)?;
-        let mut stored = self.read(http, job, slot)?;
+    async fn apply(&self, job: &Job, slot: Slot, change: &Change, room: Option<Room>) -> Result<Option<Login>> {
+        let lock = self.lock_writes(job).await?;
+        let mut stored = self.read(job, slot).await?;
         if change.applies_to(stored.as_ref()) {
-            self.write(http, job, slot, change.new.as_ref(), room)?;
+            self.write(job, slot, change.new.as_ref(), lock, room).await?;
             stored = change.new.clone();
         }
         self.unsaved.lock()[slot as usize].take_if(|unsaved| unsaved == change);
         Ok(stored)
     }
 
-    fn read(&self, http: &Http, job: &Job, slot: Slot) -> Result<Option<Login>> {
+    async fn read(&self, job: &Job, slot: Slot) -> Result<Option<Login>> {
         // serde's errors quote values, so only the fact is told.
         let parse = |text: &str, damaged: Error| serde_json::from_str::<Login>(text).map_err(|_| damaged);
         let login = match &self.place {
@@ -168,7 +185,8 @@ impl Store {
                 text.map(|text| parse(&text, file.damaged("this server's entry is not a login"))).transpose()?
             }
             Place::Host => {
-                let answer = ask(http, job, Topic::LoadLogin, JsonObject::new().with("key", self.key(slot)))?;
+                let answer =
+                    ask(&self.reporter, job, Topic::LoadLogin, JsonObject::new().with("key", self.key(slot))).await?;
                 let damaged = Error::config(
                     "the login store returned a value that mcpdual did not save. Remove it, and log in again",
                 );
@@ -179,18 +197,34 @@ impl Store {
         Ok(login)
     }
 
-    /// The caller holds `lock_writes`.
-    fn write(&self, http: &Http, job: &Job, slot: Slot, login: Option<&Login>, room: Option<Room>) -> Result<()> {
+    /// `lock` is from `lock_writes`. It goes with the work, which ends even if the job is stopped.
+    async fn write(
+        &self,
+        job: &Job,
+        slot: Slot,
+        login: Option<&Login>,
+        lock: Option<Lock>,
+        room: Option<Room>,
+    ) -> Result<()> {
         // A database's error may quote the value that it could not save.
-        login.iter().for_each(|login| login.teach(&http.peer.secrets));
+        login.iter().for_each(|login| login.teach(&self.reporter.secrets));
         let text = login.map(stored_text).transpose()?;
         match &self.place {
             Place::Memory => {}
-            Place::File(file) => file.set(&self.key(slot), text.as_deref(), room)?,
-            Place::Host => save_with_host(http, job, &self.key(slot), text.as_deref())?,
+            Place::File(file) => {
+                let (file, key) = (file.clone(), self.key(slot));
+                job.offload(move || (file.set(&key, text.as_deref(), room), lock).0).await??;
+            }
+            Place::Host => self.save_with_host(job, &self.key(slot), text.as_deref()).await?,
         }
         self.last_seen.lock()[slot as usize] = login.cloned();
         Ok(())
+    }
+
+    async fn save_with_host(&self, job: &Job, key: &str, value: Option<&str>) -> Result<()> {
+        ask(&self.reporter, job, Topic::SaveLogin, JsonObject::new().with("key", key).with("value", value))
+            .await
+            .map(drop)
     }
 }
 
@@ -198,19 +232,15 @@ fn stored_text(login: &Login) -> Result<String> {
     serde_json::to_string(login).map_err(|cause| Error::config(format!("the login cannot be stored: {cause}")))
 }
 
-fn save_with_host(http: &Http, job: &Job, key: &str, value: Option<&str>) -> Result<()> {
-    ask(http, job, Topic::SaveLogin, JsonObject::new().with("key", key).with("value", value)).map(drop)
-}
-
 /// The host's answer, which is `{"error"}` if its handler failed. Null is an answer with nothing in it.
-pub(super) fn ask(http: &Http, job: &Job, topic: Topic, question: JsonObject) -> Result<JsonObject> {
-    let (answer, name) = (complete(job.ask(topic, question))?, topic.as_str());
+pub(super) async fn ask(reporter: &Reporter, job: &Job, topic: Topic, question: JsonObject) -> Result<JsonObject> {
+    let (answer, name) = (job.ask(topic, question).await?, topic.as_str());
     let answer = JsonObject::from_text(
         if answer == "null" { "{}" } else { &answer },
         &format!("the answer of the {name} handler"),
     )?;
     match answer.get_str("error") {
-        Some(cause) => Err(failure(format!("the {name} handler failed: {}", http.peer.secrets.quote(&cause)))),
+        Some(cause) => Err(failure(format!("the {name} handler failed: {}", reporter.secrets.quote(&cause)))),
         None => Ok(answer),
     }
 }

@@ -1,28 +1,37 @@
 //! Requests to the addresses that a server's metadata names, each checked by the guard first.
 
+use std::future::poll_fn;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use ureq::http::{HeaderMap, HeaderValue, Method};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, HeaderValue, Method};
 use url::Url;
 
-use super::failure;
 use super::guard::Reach;
-use crate::api::shown;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{self, JsonObject};
+use super::{ProtectedServer, failure};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::{self, JsonObject};
+use crate::base::target::shown;
+use crate::net::{self, Location, Request};
 use crate::runtime::Job;
-use crate::transport::http::{Fetched, Http};
 
 /// The limit on one request to an authorization server.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+const MOST_BYTES: usize = 1024 * 1024;
 
 #[derive(Clone, Copy)]
 pub(super) struct Web<'a> {
-    pub http: &'a Http,
+    pub server: &'a ProtectedServer,
     pub job: &'a Job,
     pub reach: Reach,
+}
+
+struct Fetched {
+    status: u16,
+    /// Only of a redirect.
+    location: Option<String>,
+    body: Vec<u8>,
 }
 
 pub(super) struct Document {
@@ -42,20 +51,20 @@ impl Web<'_> {
     }
 
     /// For an address that the browser will visit instead of us.
-    pub fn check_host(&self, url: &Url) -> Result<()> {
-        Http::look_up(self.job, url)?.into_iter().try_for_each(|address| self.admit(url, address))
+    pub async fn check_host(&self, url: &Url) -> Result<()> {
+        net::look_up(self.job, url).await?.into_iter().try_for_each(|address| self.admit(url, address))
     }
 
     fn admit(&self, url: &Url, address: IpAddr) -> Result<()> {
-        self.reach.check_resolved(&self.http.endpoint.url, url, address).map_err(|why| self.refusal(url, why))
+        self.reach.check_resolved(&self.server.url, url, address).map_err(|why| self.refusal(url, why))
     }
 
     pub fn label(&self) -> &str {
-        &self.http.peer.label
+        &self.server.reporter.label
     }
 
     pub fn quote(&self, text: &str) -> String {
-        self.http.peer.secrets.quote(text)
+        self.server.reporter.secrets.quote(text)
     }
 
     fn refusal(&self, url: &Url, why: &str) -> Error {
@@ -66,9 +75,9 @@ impl Web<'_> {
         ))
     }
 
-    pub fn get(&self, mut url: Url) -> Result<Document> {
-        for _ in 0..=self.http.peer.options.max_redirects {
-            let fetched = self.send(Method::GET, &url, HeaderMap::new(), "")?;
+    pub async fn get(&self, mut url: Url) -> Result<Document> {
+        for _ in 0..=self.server.options.max_redirects {
+            let fetched = self.send(Method::GET, &url, HeaderMap::new(), "").await?;
             match fetched.location.as_ref().and_then(|location| url.join(location).ok()) {
                 Some(next) => url = next,
                 None => return Ok(Document::new(url, fetched)),
@@ -78,20 +87,25 @@ impl Web<'_> {
     }
 
     /// A redirect is never followed, since the body holds secrets.
-    pub fn post(&self, url: Url, media_type: &'static str, body: &str, basic: Option<HeaderValue>) -> Result<Document> {
+    pub async fn post(
+        &self,
+        url: Url,
+        media_type: &'static str,
+        body: &str,
+        basic: Option<HeaderValue>,
+    ) -> Result<Document> {
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(media_type))]);
         headers.extend(basic.map(|value| (AUTHORIZATION, value)));
-        let fetched = self.send(Method::POST, &url, headers, body)?;
+        let fetched = self.send(Method::POST, &url, headers, body).await?;
         Ok(Document::new(url, fetched))
     }
 
-    fn send(&self, verb: Method, url: &Url, mut headers: HeaderMap, body: &str) -> Result<Fetched> {
+    async fn send(&self, verb: Method, url: &Url, mut headers: HeaderMap, body: &str) -> Result<Fetched> {
         self.reach.check_url(url).map_err(|why| self.refusal(url, why))?;
         log::debug!("{}: authorization: {verb} {}", self.label(), self.quote(&shown(url)));
         headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
-        let admit = |address| self.admit(url, address);
         let job = self.job.within(PATIENCE, "timeout");
-        self.http.fetch(&job, verb, url, headers, body, admit).map_err(|error| {
+        self.fetch(&job, verb, url, headers, body).await.map_err(|error| {
             if error.kind() == ErrorKind::Timeout && job.remaining().is_zero() && self.job.check().is_ok() {
                 let text =
                     format!("logging in needs {}, which did not answer within {PATIENCE:?}", self.quote(&shown(url)));
@@ -105,6 +119,35 @@ impl Web<'_> {
             };
             Error::new(kind, format!("logging in needs {}, which failed: {error}", self.quote(&shown(url))))
         })
+    }
+
+    async fn fetch(&self, job: &Job, verb: Method, url: &Url, own: HeaderMap, body: &str) -> Result<Fetched> {
+        let ProtectedServer { options, reporter, .. } = self.server;
+        let mut headers = HeaderMap::from_iter([(http::header::USER_AGENT, net::USER_AGENT)]);
+        // No other origin gets the client's headers.
+        if url.origin() == self.server.url.origin() {
+            headers = self.server.headers.clone();
+            [ACCEPT, AUTHORIZATION, CONTENT_TYPE].iter().for_each(|name| _ = headers.remove(name));
+        }
+        headers.extend(own);
+        let (location, body) = (Location::new(url.clone())?, body.to_owned().into());
+        let request = Request { method: &verb, location: &location, headers: headers.iter().collect(), body: &body };
+        let mut response =
+            Box::pin(net::send_once(job, &request, options, |address| self.admit(url, address), reporter)).await?;
+
+        let mut body = Vec::new();
+        loop {
+            let reading = poll_fn(|cx| response.body.poll_read(cx, &mut |bytes| body.extend_from_slice(bytes)));
+            let has_more = job.wait(reading).await?.map_err(|failure| failure.explain(reporter))?;
+            if body.len() > MOST_BYTES {
+                return Err(Error::new(ErrorKind::Limit, format!("the answer has more than {MOST_BYTES} bytes")));
+            }
+            if !has_more {
+                let location = response.headers.get(LOCATION).filter(|_| (300..400).contains(&response.status));
+                let location = location.map(|value| String::from_utf8_lossy(value.as_bytes()).into());
+                return Ok(Fetched { status: response.status, location, body });
+            }
+        }
     }
 
     /// An OAuth endpoint's answer that is not a success.

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use crate::api::{Client, Group, Options, Target};
+use crate::api::{Client, Group};
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+use crate::base::options::Options;
+use crate::base::target::Target;
 use crate::config::{Config, Field, each_field, set_option};
-use crate::error::{Error, Result};
-use crate::json::JsonObject;
 
 const FILE_KEYS: [&str; 5] = ["config", "configText", "workspaceFolder", "inputs", "onInput"];
 

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::json::{self, Members, Scanner};
-pub use crate::json::{elements, pieces, unquoted};
+use crate::base::json::{self, Members, Scanner};
+pub use crate::base::json::{elements, pieces, unquoted};
 
 /// `text` without the space around it, if it is one JSON value. Otherwise what is wrong with it.
 pub fn checked(text: &str) -> Result<&str, String> {

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use log::{Level, LevelFilter};
 use log::{Log, Metadata};
 
-use crate::runtime::{Backlog, Mutex, shared};
+use crate::base::locks::Mutex;
+use crate::base::process::PerProcess;
+use crate::runtime::Backlog;
 
 /// Starts to keep records at `level` and above, or changes the level. It takes the process's one `log` logger.
 pub fn capture(level: LevelFilter) {
@@ -15,7 +17,7 @@ pub fn capture(level: LevelFilter) {
 
 /// The records since the last call, oldest first. It is one atomic read when there are none.
 pub fn take() -> Vec<(Level, String)> {
-    let records = &shared().logs;
+    let records = RECORDS.get();
     if !records.any.load(Ordering::Acquire) {
         return Vec::new();
     }
@@ -25,8 +27,10 @@ pub fn take() -> Vec<(Level, String)> {
     loss.into_iter().chain(std::iter::from_fn(|| kept.pop())).collect()
 }
 
+static RECORDS: PerProcess<Records> = PerProcess::new();
+
 #[derive(Default)]
-pub(crate) struct Records {
+struct Records {
     kept: Mutex<Backlog<(Level, String)>>,
     any: AtomicBool,
 }
@@ -41,7 +45,7 @@ impl Log for Capture {
 
     fn log(&self, record: &log::Record) {
         if self.enabled(record.metadata()) {
-            let (records, text) = (&shared().logs, record.args().to_string());
+            let (records, text) = (RECORDS.get(), record.args().to_string());
             let (mut kept, size) = (records.kept.lock(), text.len());
             kept.push((record.level(), text), size);
             records.any.store(true, Ordering::Release);

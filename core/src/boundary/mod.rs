@@ -7,20 +7,23 @@ mod config;
 pub mod json;
 pub mod logs;
 mod queue;
+mod ready;
 mod request;
-mod signal;
 
 use std::sync::Arc;
 
 pub use queue::Queue;
 
 use crate::api::Client;
-use crate::error::{Error, Result};
-use crate::json::JsonObject;
-use crate::ops::{Backend, Held};
-pub use crate::ops::{Request, guarded};
+pub use crate::backend::Host;
+use crate::backend::{Backend, Kind};
+pub use crate::base::error::guarded;
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+pub use crate::base::topic::Topic;
+pub use crate::ops::Request;
 use crate::runtime::CancelToken;
-pub use crate::runtime::{Event, Host, Topic};
+pub use crate::runtime::Event;
 
 /// What requests run on. Clones share it, and when the last one goes it closes in the background.
 #[derive(Clone, Debug)]
@@ -48,21 +51,21 @@ pub fn client(config: &str) -> Result<Handle> {
 /// take a `server` among their parameters, for a URI that several servers have or none lists.
 pub fn group(config: &str) -> Result<Handle> {
     guarded(|| {
-        Ok(Handle(Backend(Held::Group(config::group(&JsonObject::from_text(config, "the group's options")?)?.0))))
+        Ok(Handle(Backend(Kind::Group(config::group(&JsonObject::from_text(config, "the group's options")?)?.0))))
     })
 }
 
 /// The client of one of a group's servers, which closes with the group. It does not wait.
 pub fn member(Handle(group): &Handle, name: &str) -> Result<Handle> {
     match &group.0 {
-        Held::Group(owner) => guarded(|| owner.0.client(name).map(Handle::from)),
-        Held::Server(_) => Err(Error::config("only a group has servers")),
+        Kind::Group(open) => guarded(|| open.servers.client(name).map(Client).map(Handle::from)),
+        Kind::Client(_) => Err(Error::config("only a group has servers")),
     }
 }
 
 impl From<Client> for Handle {
     fn from(client: Client) -> Self {
-        Self(Backend(Held::Server(client.0)))
+        Self(Backend(Kind::Client(client.0)))
     }
 }
 
@@ -71,9 +74,9 @@ impl From<Client> for Handle {
 pub fn describe(Handle(backend): &Handle) -> JsonObject {
     let description = JsonObject::new().with("target", format!("{backend:?}"));
     match &backend.0 {
-        Held::Group(owner) => description.with("servers", owner.0.names()),
-        Held::Server(owner) => {
-            let client = Client(owner.clone());
+        Kind::Group(open) => description.with("servers", open.servers.names()),
+        Kind::Client(open) => {
+            let client = Client(open.clone());
             description
                 .with("era", client.era().map(|era| era.as_str()))
                 .with("protocolVersion", client.protocol_version())
@@ -89,7 +92,7 @@ pub fn run(
     host: Option<Arc<dyn Host>>,
     token: Option<&CancelToken>,
 ) -> Result<JsonObject> {
-    guarded(|| crate::ops::run_blocking(backend, request, host, token))
+    guarded(|| crate::backend::run_blocking(backend, request, host.as_deref(), token))
 }
 
 /// Ends a subscription without waiting, so that a finalizer can call it. Any `nextEvent` on it then gives `done`.

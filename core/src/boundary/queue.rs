@@ -8,61 +8,78 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::Handle;
-use super::signal::{Descriptor, Signal};
-use crate::ops::{Operation, Request};
-use crate::runtime::{Condvar, Event, Mutex, after};
+use super::ready::{Descriptor, ReadyCalls};
+use crate::backend::Operation;
+use crate::base::locks::Mutex;
+use crate::ops::Request;
+use crate::runtime::Event;
+use crate::runtime::driver::{self, Driver, Entered};
 
 /// How many events one call gives in one batch, so that a flood never holds the event loop.
 const MOST_EVENTS_AT_ONCE: usize = 64;
+/// How often one drain goes on to the calls that others have woken meanwhile.
+const MOST_PASSES: usize = 8;
 
 /// Runs calls without blocking. Any thread may use it, and one at a time should [`drain`](Self::drain) it.
 ///
 /// Dropping it cancels its calls.
 pub struct Queue {
     calls: Mutex<HashMap<u64, Arc<Entry>>>,
-    bell: Arc<Bell>,
+    ready: Arc<ReadyCalls>,
+    /// Whether `wait` has just done the I/O, so that the next drain need not.
+    has_turned: AtomicBool,
 }
 
 struct Entry {
-    ticket: Arc<Ticket>,
+    waker_state: Arc<CallWaker>,
     /// The operation, and an event that it gave as it started.
     state: Mutex<(Operation, Option<Event>)>,
 }
 
 /// One call's waker.
-struct Ticket {
+struct CallWaker {
     id: u64,
     is_queued: AtomicBool,
-    bell: Arc<Bell>,
-}
-
-/// The calls that have news, and the way to tell the host so, once for each batch.
-struct Bell {
-    ready: Mutex<Vec<u64>>,
-    rung: Condvar,
-    wake_host: Box<dyn Fn() + Send + Sync>,
-    signal: Option<Signal>,
+    ready: Arc<ReadyCalls>,
 }
 
 impl Queue {
-    /// `wake` runs on any thread when the queue needs draining, and not again until it has been. It must only signal
-    /// the host's own thread: it must not block, or use the queue.
+    /// A queue whose I/O the shared thread does. `wake` runs on any thread when the queue needs draining, and not again
+    /// until it has been. It must only signal the host's own thread: it must not block, or use the queue.
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self::with_bell(Bell::new(wake))
+        Self::with(ReadyCalls::with_callback(wake))
     }
 
-    fn with_bell(bell: Bell) -> Self {
-        Self { calls: Mutex::default(), bell: Arc::new(bell) }
+    /// A queue whose [`descriptor`](Self::descriptor) is ready when it needs draining. On Unix it does its calls' I/O
+    /// on the thread that drains or waits, which is much cheaper.
+    pub fn with_descriptor() -> crate::Result<Self> {
+        ReadyCalls::with_descriptor().map(Self::with)
+    }
+
+    fn with(ready: ReadyCalls) -> Self {
+        Self { calls: Mutex::default(), ready: Arc::new(ready), has_turned: AtomicBool::new(false) }
+    }
+
+    /// What to poll for reading, or on Windows the event to wait for. The queue clears and closes it.
+    pub fn descriptor(&self) -> Option<Descriptor> {
+        self.ready.descriptor()
+    }
+
+    fn enter(&self) -> Entered {
+        driver::enter(self.ready.event_loop().cloned().map_or(Driver::Nobody, Driver::Loop))
     }
 
     /// Starts a call under an id that none of this queue's running calls has. Its last event is always `Done`.
     pub fn start(&self, id: u64, Handle(backend): &Handle, request: Request) {
-        let ticket = Arc::new(Ticket { id, is_queued: AtomicBool::new(false), bell: self.bell.clone() });
-        let waker = Waker::from(ticket.clone());
-        let entry =
-            Arc::new(Entry { ticket, state: Mutex::new((Operation::start(backend.clone(), request, None), None)) });
+        let waker_state = Arc::new(CallWaker { id, is_queued: AtomicBool::new(false), ready: self.ready.clone() });
+        let waker = Waker::from(waker_state.clone());
+        let entry = Arc::new(Entry {
+            waker_state,
+            state: Mutex::new((Operation::start(backend.clone(), request, None), None)),
+        });
         let mut state = entry.state.lock();
         let _replaced = self.calls.lock().insert(id, entry.clone());
+        let _entered = self.enter();
         if let Poll::Ready(event) = state.0.poll_event(&mut Context::from_waker(&waker)) {
             state.1 = Some(event);
             waker.wake();
@@ -71,22 +88,36 @@ impl Queue {
 
     /// Adds the events that are ready to `events`, each with its call's id and in that call's order.
     pub fn drain(&self, events: &mut Vec<(u64, Event)>) {
-        for id in self.bell.take() {
-            let Some(entry) = self.entry(id) else { continue };
-            if entry.drain(events) {
-                self.calls.lock().remove(&id);
+        let event_loop = self.ready.event_loop();
+        if let Some(event_loop) = event_loop.filter(|_| !self.has_turned.swap(false, Ordering::Relaxed)) {
+            event_loop.turn(Some(Duration::ZERO), || true);
+        }
+        let (_entered, mut ids) = (self.enter(), Vec::new());
+        for _ in 0..MOST_PASSES {
+            self.ready.take_into(&mut ids);
+            for id in ids.drain(..) {
+                if self.entry(id).is_some_and(|entry| entry.drain(events)) {
+                    let _ended = self.calls.lock().remove(&id);
+                }
             }
+            if events.len() >= MOST_EVENTS_AT_ONCE || self.ready.is_empty() {
+                break;
+            }
+        }
+        if let Some(event_loop) = event_loop {
+            event_loop.rest(|| !self.ready.is_empty());
         }
     }
 
     /// Blocks until the queue needs draining, [`interrupt`](Self::interrupt) is called or `limit` has passed.
+    /// A drain must follow.
     pub fn wait(&self, limit: Duration) {
-        drop(self.bell.rung.wait_for(self.bell.ready.lock(), after(limit), |ready| !ready.is_empty()));
+        self.has_turned.store(self.ready.wait(limit), Ordering::Relaxed);
     }
 
     /// Wakes the host as news would, though there may be none.
     pub fn interrupt(&self) {
-        self.bell.ring(u64::MAX);
+        self.ready.add(u64::MAX);
     }
 
     /// Cancels a call, which still ends with `Done`. An unknown id is ignored.
@@ -109,31 +140,18 @@ impl Queue {
     }
 }
 
-impl Queue {
-    /// A queue whose [`descriptor`](Self::descriptor) is ready when it needs draining.
-    pub fn with_descriptor() -> crate::Result<Self> {
-        let signal = Signal::new().map_err(|cause| crate::Error::resources("a queue", cause))?;
-        Ok(Self::with_bell(Bell { signal: Some(signal), ..Bell::new(|| ()) }))
-    }
-
-    /// What to poll for reading, or on Windows the event to wait for. The queue clears and closes it.
-    pub fn descriptor(&self) -> Option<Descriptor> {
-        self.bell.signal.as_ref().map(Signal::descriptor)
-    }
-}
-
 impl Entry {
     /// Returns whether the call has ended.
     fn drain(&self, events: &mut Vec<(u64, Event)>) -> bool {
-        self.ticket.is_queued.store(false, Ordering::SeqCst);
-        let waker = Waker::from(self.ticket.clone());
+        self.waker_state.is_queued.store(false, Ordering::SeqCst);
+        let waker = Waker::from(self.waker_state.clone());
         let (operation, first) = &mut *self.state.lock();
         for _ in 0..MOST_EVENTS_AT_ONCE {
             let polled =
                 first.take().map_or_else(|| operation.poll_event(&mut Context::from_waker(&waker)), Poll::Ready);
             let Poll::Ready(event) = polled else { return false };
             let is_last = matches!(event, Event::Done(_));
-            events.push((self.ticket.id, event));
+            events.push((self.waker_state.id, event));
             if is_last {
                 return true;
             }
@@ -143,37 +161,14 @@ impl Entry {
     }
 }
 
-impl Wake for Ticket {
+impl Wake for CallWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
         if !self.is_queued.swap(true, Ordering::SeqCst) {
-            self.bell.ring(self.id);
+            self.ready.add(self.id);
         }
-    }
-}
-
-impl Bell {
-    fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { ready: Mutex::default(), rung: Condvar::default(), wake_host: Box::new(wake), signal: None }
-    }
-
-    fn ring(&self, id: u64) {
-        let mut ready = self.ready.lock();
-        ready.push(id);
-        if ready.len() == 1 {
-            drop(ready);
-            self.rung.notify_all();
-            self.signal.as_ref().inspect(|signal| signal.raise());
-            (self.wake_host)();
-        }
-    }
-
-    fn take(&self) -> Vec<u64> {
-        // Emptied first, so that a ring which comes in between costs a spare wake-up and is never lost.
-        self.signal.as_ref().inspect(|signal| signal.clear());
-        std::mem::take(&mut self.ready.lock())
     }
 }

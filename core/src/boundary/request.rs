@@ -2,11 +2,12 @@
 
 #[cfg(feature = "auth")]
 use crate::auth::LoginStep;
+use crate::base::error::guarded;
+use crate::base::error::{Error, Result};
+use crate::base::json::{self, JsonObject};
+use crate::base::secrets::printable;
 use crate::config::{Field, each_field};
-use crate::error::{Error, Result};
-use crate::json::{self, JsonObject};
-use crate::ops::{CallOptions, List, Op, Request, guarded};
-use crate::secrets::printable;
+use crate::ops::{CallOptions, List, Op, Request};
 use crate::transport::http::headers;
 
 impl Request {
@@ -29,7 +30,7 @@ impl Request {
     ///
     /// | Option | Meaning |
     /// |---|---|
-    /// | `timeout` | in milliseconds |
+    /// | `timeout`, `maxTimeout` | in milliseconds |
     /// | `headers`, `meta`, `traceContext` | objects |
     /// | `progress`, `elicitation` | whether the host takes these events |
     /// | `manualInput` | return an `input_required` result. To resume, repeat the parameters with its `requestState` and `inputRequests`, and your `inputResponses`. |
@@ -93,6 +94,7 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
 fn set(options: &mut CallOptions, field: Field) -> Result<()> {
     match field.name {
         "timeout" => options.timeout = Some(field.duration()?),
+        "maxTimeout" => options.max_timeout = Some(field.duration()?),
         "headers" => options.headers = headers::checked(&field.pairs()?)?,
         "meta" => options.meta = field.object()?,
         "traceContext" => options.trace_context = field.object()?,

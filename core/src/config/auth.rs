@@ -2,9 +2,9 @@
 
 use super::expand::Variables;
 use super::{Field, each_field};
-use crate::api::Options;
-use crate::auth::{Auth, Storage};
-use crate::error::{Error, Result};
+use crate::base::auth_options::{Auth, Storage};
+use crate::base::error::{Error, Result};
+use crate::base::options::Options;
 
 pub(super) fn parse(option: Field) -> Result<Auth> {
     let mut auth = Auth::oauth();

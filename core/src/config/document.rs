@@ -7,8 +7,8 @@ use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use toml::de::{DeTable, DeValue};
 
-use crate::json::{mend_surrogates, quoted};
-use crate::secrets::printable;
+use crate::base::json::{mend_surrogates, quoted};
+use crate::base::secrets::printable;
 
 const MOST_BYTES: u64 = 64 * 1024 * 1024;
 

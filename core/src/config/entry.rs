@@ -6,10 +6,11 @@ use std::time::Duration;
 use super::document::read_text;
 use super::expand::{Variables, from_home};
 use super::{Field, each_field, env_file, set_option};
-use crate::api::{Options, Target};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{self, Json, JsonObject, Members};
-use crate::secrets::printable;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::{self, Json, JsonObject, Members};
+use crate::base::options::Options;
+use crate::base::secrets::printable;
+use crate::base::target::Target;
 
 const URL_KEYS: [&str; 3] = ["httpUrl", "url", "serverUrl"];
 

@@ -3,8 +3,8 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use super::document::read_text;
-use crate::error::{Error, ErrorKind, Result};
-use crate::secrets::{names_a_secret, printable};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::secrets::{names_a_secret, printable};
 
 /// How deep a default may nest in a default.
 const DEEPEST: usize = 16;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::error::{Error, Result};
-use crate::json::{self, JsonObject};
-use crate::secrets::printable;
+use crate::base::error::{Error, Result};
+use crate::base::json::{self, JsonObject};
+use crate::base::secrets::printable;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {

@@ -9,25 +9,17 @@ use foldhash::{HashMap, HashSet};
 use super::document::{read_text, to_json};
 use super::entry::Entry;
 use super::expand::{Variables, from_home};
-use crate::api::{Answerer, Client, Options, Target};
-use crate::error::{Error, Result};
-use crate::json::{self, Json, JsonObject, Members};
-use crate::runtime::{Mutex, Topic};
-use crate::secrets::printable;
-use crate::types::results;
+use crate::base::error::{Error, Result};
+use crate::base::json::{self, Json, JsonObject, Members};
+use crate::base::locks::Mutex;
+use crate::base::options::Options;
+use crate::base::secrets::printable;
+use crate::base::target::Target;
+use crate::base::topic::Answerer;
+use crate::base::topic::Topic;
 
 /// A file in one of these folders belongs to the folder above.
 const HOST_FOLDERS: [&str; 6] = [".vscode", ".cursor", ".gemini", ".codex", ".windsurf", ".claude"];
-
-results! {
-    /// A config file's `${input:id}`, which needs a value.
-    InputRequest {
-        id: String = "id",
-        description: Option<String> = "description",
-        /// Whether to hide what is typed.
-        password: bool = "password",
-    }
-}
 
 /// The servers in a config file of Claude, Cursor, Windsurf, Gemini CLI, VS Code or Codex. Loading starts nothing.
 ///
@@ -135,15 +127,6 @@ impl Config {
         self
     }
 
-    /// Has `ask` supply the other inputs, once each, when a server needs them. With `None` the file's default counts.
-    #[must_use]
-    pub fn on_input(mut self, ask: impl Fn(InputRequest) -> Option<String> + Send + Sync + 'static) -> Self {
-        let answer =
-            move |question: JsonObject| Some(JsonObject::new().with("value", ask(question.into())).to_string());
-        (self.asks_for_inputs, self.on_input) = (true, Some(Answerer::Blocking(Arc::new(answer))));
-        self
-    }
-
     /// The servers' names in the file's order, the disabled ones too.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| entry.name.as_str())
@@ -155,11 +138,6 @@ impl Config {
             Some(Answerer::Blocking(ask)) => Ok(ask(question)),
             _ => Ok(None),
         })
-    }
-
-    /// A client for one server.
-    pub fn client(&self, name: &str, defaults: Options) -> Result<Client> {
-        self.server(name, defaults).and_then(|(target, options)| Client::new(target, options))
     }
 
     pub(crate) fn position(&self, name: &str) -> Result<usize> {

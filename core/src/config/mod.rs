@@ -13,5 +13,5 @@ mod options;
 mod tests;
 
 pub(crate) use fields::{Field, each_field};
-pub use file::{Config, InputRequest};
+pub use file::Config;
 pub(crate) use options::set_option;

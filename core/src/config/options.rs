@@ -1,9 +1,9 @@
 //! A client's options, from JSON.
 
 use super::Field;
-use crate::api::Options;
-use crate::error::{Error, Result};
-use crate::json::{self, JsonObject};
+use crate::base::error::{Error, Result};
+use crate::base::json::{self, JsonObject};
+use crate::base::options::Options;
 
 /// Returns whether there is such an option.
 pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
@@ -23,6 +23,9 @@ pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
         "caFile" => options.ca_file = Some(field.text()?.into()),
         "clientCertificate" => options.client_certificate = Some(field.text()?.into()),
         "clientKey" => options.client_key = Some(field.text()?.into()),
+        "http2" => options.http2 = field.flag()?,
+        "maxConnections" => options.max_connections = field.count()?,
+        "idleTimeout" => options.idle_timeout = field.duration()?,
         "env" => options.env = field.pairs()?.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
         "inheritEnv" => options.inherit_env = field.flag()?,
         "cwd" => options.cwd = Some(field.text()?.into()),

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::expand::Variables;
 use super::{Config, env_file};
-use crate::api::{Options, Target};
-use crate::error::{ErrorKind, Result};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::options::Options;
+use crate::base::target::Target;
 
 const CLAUDE: &str = r#"{
   "mcpServers": {

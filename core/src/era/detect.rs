@@ -2,10 +2,10 @@
 //!
 //! The rule: modern on positive evidence; otherwise try `initialize`; legacy only once `initialize` has succeeded.
 
-use crate::error::{Error, ErrorKind, Fault};
-use crate::json;
+use crate::base::error::{Error, ErrorKind, Fault};
+use crate::base::json;
+use crate::base::version::{Era, Version};
 use crate::transport::{Answer, Reply};
-use crate::version::{Era, Version};
 use crate::wire::{code, method};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub(super) type Decision = (Step, &'static str);
 
 #[derive(Default)]
 pub(super) struct Detector {
-    is_http: bool,
+    has_headers: bool,
     retried_version: bool,
     restarted: bool,
     offered_again: bool,
@@ -66,13 +66,13 @@ pub(super) struct Detector {
 }
 
 impl Detector {
-    pub fn new(is_http: bool) -> Self {
-        Self { is_http, ..Self::default() }
+    pub fn new(has_headers: bool) -> Self {
+        Self { has_headers, ..Self::default() }
     }
 
     /// On HTTP a method that every server knows, because an unknown one hangs some legacy servers and ends others.
     pub fn opening(&self) -> Step {
-        Step::Ask(if self.is_http { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
+        Step::Ask(if self.has_headers { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
     }
 
     pub fn after_asking(&mut self, asked: &'static str, version: Version, observed: Observed) -> Decision {

@@ -3,29 +3,27 @@
 use std::time::Duration;
 
 use super::detect::{Decision, Detector, Observed, Step, listed_versions};
-use super::{Ask, Caller, Connection, Link};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
-use crate::legacy;
-use crate::runtime::after;
+use super::legacy;
+use super::{CallContext, Connection, Connector, RpcRequest};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::base::version::{self, Version};
+use crate::runtime::Job;
 use crate::transport::http::old_transport;
-use crate::transport::stdio::{self, Ending};
-use crate::transport::{Answer, Channel, Dialect, Exchange, Incoming, Reply};
-use crate::version::{self, Version};
+use crate::transport::{Answer, Channel, Dialect, Reply};
 
 /// The limit on `server/discover` after a refused `initialize`, since some legacy servers never answer it.
 const LAST_CHANCE: Duration = Duration::from_secs(5);
-const READ_POLL: Duration = Duration::from_millis(25);
 
 pub(super) struct Detection<'a> {
-    connection: &'a Connection,
-    caller: Caller<'a>,
+    connector: &'a Connector,
+    caller: CallContext<'a>,
     pub channel: Channel,
     pub detector: Detector,
     /// Whether to keep a session that the server issues.
     pub sessions: bool,
-    /// A legacy link to go on with, instead of a new `initialize`, if the server has not become modern.
-    pub keep: Option<&'a Link>,
+    /// A legacy connection to go on with, instead of a new `initialize`, if the server has not become modern.
+    pub keep: Option<&'a Connection>,
     /// The result that proved the server modern, and the method that it answers.
     pub opening: Option<(&'static str, JsonObject)>,
     /// The versions that the server has listed.
@@ -38,18 +36,20 @@ pub(super) struct Detection<'a> {
 
 impl Drop for Detection<'_> {
     fn drop(&mut self) {
-        self.channel.process().filter(|_| self.owns_process).inspect(|process| process.end(Ending::Abrupt));
+        if self.owns_process {
+            self.channel.abort();
+        }
     }
 }
 
 impl<'a> Detection<'a> {
-    pub fn new(connection: &'a Connection, caller: Caller<'a>, channel: Channel) -> Self {
+    pub fn new(connector: &'a Connector, caller: CallContext<'a>, channel: Channel) -> Self {
         Self {
-            connection,
+            connector,
             caller,
-            detector: Detector::new(channel.is_http()),
+            detector: Detector::new(connector.transport.has_headers()),
             channel,
-            sessions: connection.peer.options.keeps_sessions(),
+            sessions: connector.options.keeps_sessions(),
             keep: None,
             opening: None,
             listed: Vec::new(),
@@ -59,23 +59,25 @@ impl<'a> Detection<'a> {
         }
     }
 
-    pub async fn run(&mut self, mut step: Step) -> Result<Link> {
-        let (connection, label) = (self.connection, &self.connection.peer.label);
+    pub async fn run(&mut self, mut step: Step) -> Result<Connection> {
+        let (connector, label) = (self.connector, &self.connector.reporter.label);
         loop {
             let (next, why) = match step {
                 Step::Ask(method, version) => self.ask(method, version).await?,
-                Step::Modern(version) => return Ok(Link::modern(self.channel.clone(), version)),
+                Step::Modern(version) => return Ok(Connection::modern(self.channel.clone(), version)),
                 Step::Restart(version) => {
-                    self.channel = connection.transport.open(self.caller.job).await?;
+                    self.channel = connector.transport.open(self.caller.job).await?;
                     (self.keep, self.owns_process) = (None, true);
                     (Step::Initialize(version), "it is a new process")
                 }
                 Step::Initialize(version) => {
-                    if let Some(link) = self.keep.cloned().or_else(|| legacy::adopt(connection, &self.channel, None)) {
-                        return Ok(link);
+                    if let Some(connection) =
+                        self.keep.cloned().or_else(|| legacy::adopt(connector, &self.channel, None))
+                    {
+                        return Ok(connection);
                     }
-                    match legacy::initialize(connection, self.caller, &self.channel, version, self.sessions).await {
-                        Ok(link) => return Ok(link),
+                    match legacy::initialize(connector, self.caller, &self.channel, version, self.sessions).await {
+                        Ok(connection) => return Ok(connection),
                         Err(refusal) => {
                             log::debug!("{}", refusal.error);
                             let decision = self.detector.after_refusal(version, &refusal);
@@ -93,22 +95,23 @@ impl<'a> Detection<'a> {
         }
     }
 
-    /// Like `run`, but only a modern server gives a link: `initialize` has been tried already.
-    pub async fn run_unless_legacy(&mut self, step: Step) -> Result<Link> {
+    /// Like `run`, but only a modern server gives a connection: `initialize` has been tried already.
+    pub async fn run_unless_legacy(&mut self, step: Step) -> Result<Connection> {
         self.detector.initialize_refused = true;
         self.run(step).await
     }
 
     async fn ask(&mut self, method: &'static str, version: Version) -> Result<Decision> {
-        let peer = &self.connection.peer;
-        log::debug!("{}: probing with {method} as {version}", peer.label);
+        let reporter = &self.connector.reporter;
+        log::debug!("{}: probing with {method} as {version}", reporter.label);
         let is_last_chance = self.initialize_error.is_some();
         let outcome = self.observe(method, version, is_last_chance).await;
         let (observed, error) = match &outcome {
-            Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(peer, method, self.caller.headers)),
-            Ok(None) => {
-                (Observed::Silence, Error::new(ErrorKind::Timeout, format!("{} did not answer {method}", peer.label)))
-            }
+            Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(reporter, method, self.caller.headers)),
+            Ok(None) => (
+                Observed::Silence,
+                Error::new(ErrorKind::Timeout, format!("{} did not answer {method}", reporter.label)),
+            ),
             Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Err(error.clone()),
             Err(error) => (Observed::Failure(error), error.clone()),
         };
@@ -133,25 +136,26 @@ impl<'a> Detection<'a> {
     async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Result<Option<Reply>> {
         let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, "connect_timeout");
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
-        let ask = Ask::opening(self.caller.aside(&job), method, &params);
-        if self.channel.is_http() && (is_last_chance || self.probe_error.is_some()) {
-            return self.connection.ask_after_refusal(&self.channel, &dialect, &ask).await.map(Some);
+        let rpc = RpcRequest::opening(self.caller.aside(&job), method, &params);
+        let Connector { transport, options, .. } = self.connector;
+        if transport.has_headers() && (is_last_chance || self.probe_error.is_some()) {
+            return Ok(Some(self.connector.exchange_after_refusal(&self.channel, &dialect, &rpc).await?));
         }
-        match (self.connection.start(&self.channel, &dialect, &ask)?, self.channel.process()) {
-            (Exchange::Stdio(exchange), Some(process)) if legacy::IS_BUILT_IN && !is_last_chance => {
-                await_answer_or_silence(exchange, process, self.connection.peer.options.probe_delay).await
-            }
-            (exchange, _) => exchange.reply().await.map(Some),
+        let exchange = self.connector.start(&self.channel, &dialect, &rpc).await?;
+        // An `initialize` that is queued behind an unread probe would pin a dual-era server to legacy.
+        if legacy::IS_BUILT_IN && !is_last_chance {
+            return Ok(exchange.reply_unless_silent(options.probe_delay).await?);
         }
+        Ok(Some(exchange.reply().await?))
     }
 
     fn no_common_version(&self, listed: &[String]) -> Error {
-        let peer = &self.connection.peer;
+        let reporter = &self.connector.reporter;
         let text = format!(
             "{} has no protocol version in common with mcpdual: it supports [{}], and mcpdual supports [{}]. \
              Upgrade the older of the two",
-            peer.label,
-            peer.secrets.quote(&listed.join(", ")),
+            reporter.label,
+            reporter.secrets.quote(&listed.join(", ")),
             version::all()
         );
         // Keeps the code, data and status of the refusal, if it was one.
@@ -163,7 +167,7 @@ impl<'a> Detection<'a> {
 
     /// Tells both attempts, where there were two and they differ.
     fn failure(&mut self) -> Error {
-        let label = &self.connection.peer.label;
+        let label = &self.connector.reporter.label;
         match (self.initialize_error.take(), self.probe_error.take()) {
             (Some(error), _) if self.is_old_transport(&error) => {
                 let mut explained = old_transport(label).adding(error.message());
@@ -186,8 +190,8 @@ impl<'a> Detection<'a> {
 
     /// Such servers take no POST at the URL that they publish, and answer nothing at the one that they post to.
     fn is_old_transport(&self, error: &Error) -> bool {
-        let Channel::Http(http) = &self.channel else { return false };
-        let last_segment = http.endpoint.url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let Some(url) = self.connector.transport.url() else { return false };
+        let last_segment = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         let is_refused = matches!(error.kind(), ErrorKind::Http | ErrorKind::Protocol) && error.code().is_none();
         is_refused
             && matches!(
@@ -198,33 +202,15 @@ impl<'a> Detection<'a> {
 
     /// Leaves no process behind a connection that failed.
     pub async fn abandon(self, error: Error) -> Error {
-        let Some(process) = self.channel.process().filter(|_| self.owns_process) else { return error };
-        process.end(Ending::Abrupt);
-        let job =
-            crate::runtime::Job::detached(self.caller.job.shared, self.caller.job.blocking, Duration::from_secs(2));
-        let _ = job.wait(process.ended()).await;
+        if !self.owns_process {
+            return error;
+        }
+        self.channel.abort();
+        let _ = Job::detached(Duration::from_secs(2)).wait(self.channel.ended()).await;
         if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) {
-            error
-        } else {
-            process.with_stderr(error)
+            return error;
         }
-    }
-}
-
-/// Silence counts from when the server has read the probe: one started by `npx` or `uvx` may take a minute to get
-/// that far, and an `initialize` queued behind the probe would pin a dual-era server to legacy.
-async fn await_answer_or_silence(
-    mut exchange: stdio::Exchange<'_>,
-    process: &stdio::Process,
-    delay: Duration,
-) -> Result<Option<Reply>> {
-    let mut silent_at = None;
-    loop {
-        match exchange.next_until(Some(silent_at.unwrap_or(after(READ_POLL)))).await? {
-            Some(Incoming::Reply(reply)) => return Ok(Some(reply)),
-            _ if silent_at.is_some_and(|at| at <= std::time::Instant::now()) => return Ok(None),
-            _ => silent_at = silent_at.or_else(|| process.has_read_everything().then(|| after(delay))),
-        }
+        self.channel.with_diagnostics(error)
     }
 }
 

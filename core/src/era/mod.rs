@@ -2,23 +2,25 @@
 //!
 //! `detect` and `recovery` decide, as functions over values. The other files do what they decide.
 
-mod ask;
-mod connection;
+mod connector;
 mod detect;
 mod handshake;
 mod ids;
+#[cfg_attr(not(feature = "legacy"), path = "no_legacy.rs")]
+mod legacy;
 mod recovery;
 mod report;
+mod request;
 mod send;
 #[cfg(test)]
 mod tests;
 mod verdicts;
 
-pub(crate) use ask::{Ask, Caller, Listener};
-pub(crate) use connection::{Connection, Link};
-pub(crate) use detect::Refusal;
+pub(crate) use connector::{ConnectObserver, Connection, Connector};
+use detect::Refusal;
+pub(crate) use legacy::answer_server_request;
 #[cfg(feature = "legacy")]
-pub(crate) use report::Support;
-pub(crate) use report::Versions;
-pub(crate) use send::Diagnosis;
-pub(crate) use verdicts::Verdicts;
+use report::Support;
+use report::Versions;
+pub(crate) use request::{CallContext, Listener, RpcRequest};
+use send::Diagnosis;

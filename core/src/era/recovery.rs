@@ -1,8 +1,9 @@
 //! What to do when a request fails, with no I/O and no clock. This is where a tool is kept from running twice.
 
-use crate::error::{Error, Fault};
-use crate::transport::{Answer, Reply};
-use crate::version::Era;
+use crate::base::delivery::{Delivery, Unanswered};
+use crate::base::error::Fault;
+use crate::base::version::Era;
+use crate::transport::{Answer, Head, Reply};
 use crate::wire::code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,18 +17,20 @@ pub(super) enum Remedy {
 }
 
 /// For a request that got no answer. `has_effects` is true of tool calls and raw requests.
-pub(super) fn for_failure(error: &Error, has_effects: bool) -> Remedy {
-    match error.fault() {
-        Some(_) if !error.delivered() => Remedy::Resend,
+pub(super) fn for_failure(unanswered: &Unanswered, has_effects: bool) -> Remedy {
+    match (unanswered.error.fault(), unanswered.delivery) {
+        (Some(_), Delivery::NotReceived) => Remedy::Resend,
         // Not after an exit: a read that crashes its server would take other calls down a second time.
-        Some(Fault::Dropped) if !has_effects => Remedy::Resend,
+        (Some(Fault::Dropped), Delivery::MaybeReceived) if !has_effects => Remedy::Resend,
         _ => Remedy::None,
     }
 }
 
-pub(super) fn for_reply(era: Era, reply: &Reply, has_effects: bool) -> Remedy {
+/// `is_our_session` says that the request was on a legacy session which this client opened.
+pub(super) fn for_reply(era: Era, is_our_session: bool, reply: &Reply, has_effects: bool) -> Remedy {
     let is_unexplained = match (era, reply.status(), reply.code()) {
         _ if matches!(reply.answer, Answer::Result(_)) => false,
+        _ if is_our_session && reply.head.as_ref().is_some_and(Head::is_bare_401) => true,
         // A process that accepted `initialize` stays legacy, and a probe might end it.
         (Era::Legacy, None, _) => false,
         (_, None | Some(..500), Some(code::UNSUPPORTED_VERSION)) => true,
@@ -45,13 +48,25 @@ pub(super) fn for_reply(era: Era, reply: &Reply, has_effects: bool) -> Remedy {
 /// Whether a refusal proves that the request did not run. An error with the request's own id may be its outcome, and
 /// so may any code under a 2xx or on stdio: a tool that calls another server passes that one's errors on.
 fn came_before_dispatch(reply: &Reply) -> bool {
-    let is_a_check = matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH));
+    let is_a_check = matches!(reply.code(), Some(code::UNSUPPORTED_VERSION | code::HEADER_MISMATCH))
+        && !matches!(reply.status(), Some(401 | 403));
     !reply.accepted() && (is_a_check || !reply.has_own_id())
+}
+
+/// Whether a legacy connection outlives a refusal that is not about its session, unless the era has changed. A new
+/// handshake would throw away a session's state, so it needs a sign that the old one no longer holds.
+pub(super) fn keeps_handshake(has_session: bool, reply: &Reply) -> bool {
+    match reply.code() {
+        Some(code::UNSUPPORTED_VERSION) => reply.accepted(),
+        _ => reply.has_own_id() || has_session,
+    }
 }
 
 /// Whether a reply that is no result leaves it open if the request ran.
 pub(super) fn hides_the_outcome(reply: &Reply) -> bool {
     match &reply.answer {
+        // A tool that calls another service may pass on its refusal.
+        _ if reply.wants_credentials() => reply.has_own_id(),
         // Some proxies give 408 when the server behind them is slow.
         _ if !reply.accepted() => matches!(reply.status(), Some(408 | 500..)),
         // What a 500 becomes once the head of a stream has been sent.

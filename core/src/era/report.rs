@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::handshake::Detection;
-use super::{Ask, Caller, Connection, Link};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{self, JsonObject, Members};
-use crate::legacy;
+use super::legacy;
+use super::{CallContext, Connection, Connector, RpcRequest};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::{self, JsonObject, Members};
+use crate::base::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
 use crate::transport::Answer;
-use crate::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
 use crate::wire::{meta, method};
 
 const SHORTEST_TRIAL: Duration = Duration::from_secs(5);
@@ -64,23 +64,23 @@ impl Versions {
     }
 }
 
-impl Connection {
+impl Connector {
     /// Always asks the server. That it cannot be reached or judged is a report too, with the cause.
-    pub async fn probe(&self, caller: Caller<'_>) -> Result<JsonObject> {
-        let _linking = caller.job.wait(self.linking.lock()).await?;
-        if self.current().is_some() || self.pinned.is_some() || self.peer.options.legacy_session_id.is_some() {
+    pub async fn probe(&self, caller: CallContext<'_>) -> Result<JsonObject> {
+        let _turn = self.turns.take(caller.job, &self.questions).await?;
+        if self.current().is_some() || self.pinned.is_some() || self.options.legacy_session_id.is_some() {
             let reason = "it finds the version and opens sessions by itself";
             return Err(Error::config(format!(
                 "probe takes a new client, with no protocol_version or legacy_session_id: {reason}"
             )));
         }
         let (mut versions, began) = (Versions::default(), Instant::now());
-        let link = match self.detect_afresh(caller, &mut versions).await {
-            Ok(link) => link,
+        let connection = match self.detect_afresh(caller, &mut versions).await {
+            Ok(connection) => connection,
             Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Err(error),
             Err(error) => {
                 // A handshake that failed half-way may have left a session to delete.
-                let _ = caller.job.wait(self.peer.chores.finished()).await;
+                let _ = caller.job.wait(self.cleanups.finished()).await;
                 return Ok(describe(None, &JsonObject::new(), None, versions).with("error", error.to_json()));
             }
         };
@@ -88,63 +88,64 @@ impl Connection {
         // A server that was slow to start will be so again.
         let trial = (began.elapsed() * 3).max(SHORTEST_TRIAL);
         let job = caller.job.within(trial, "timeout");
-        let discovered = self.discover_on(&link, caller.aside(&job)).await;
-        let session_required = legacy::needs_its_session(self, caller.aside(&job), &link).await;
-        if link.dialect.era == Era::Modern {
+        let discovered = self.discover_on(&connection, caller.aside(&job)).await;
+        let session_required = legacy::needs_its_session(self, caller.aside(&job), &connection).await;
+        if connection.dialect.era == Era::Modern {
             versions.note_listed(&discovered.get("supportedVersions").map(json::strings).unwrap_or_default());
         }
-        legacy::try_each_revision(self, caller, &link, trial, &mut versions).await?;
-        link.end();
-        caller.job.wait(self.peer.chores.finished()).await?;
-        Ok(describe(Some(&link), &discovered, session_required, versions).with("error", ()))
+        legacy::try_each_revision(self, caller, &connection, trial, &mut versions).await?;
+        connection.end();
+        caller.job.wait(self.cleanups.finished()).await?;
+        Ok(describe(Some(&connection), &discovered, session_required, versions).with("error", ()))
     }
 
-    async fn detect_afresh(&self, caller: Caller<'_>, versions: &mut Versions) -> Result<Link> {
-        let job = caller.job.within(self.peer.options.connect_timeout, "connect_timeout");
+    async fn detect_afresh(&self, caller: CallContext<'_>, versions: &mut Versions) -> Result<Connection> {
+        let job = caller.job.within(self.options.connect_timeout, "connect_timeout");
         let mut detection = Detection::new(self, caller.aside(&job), self.transport.open(&job).await?);
         detection.sessions = true;
         let outcome = detection.run(detection.detector.opening()).await;
         versions.note_listed(&detection.listed);
-        let link = match outcome {
-            Ok(link) => link,
+        let connection = match outcome {
+            Ok(connection) => connection,
             Err(error) => return Err(detection.abandon(error).await),
         };
         detection.owns_process = false;
         let modern = Era::Modern.newest();
-        match (link.dialect.era, detection.detector.in_doubt) {
+        match (connection.dialect.era, detection.detector.in_doubt) {
             (Era::Modern, _) => {}
             (Era::Legacy, true) => versions.note(modern, Support::Unknown, "a modern request got no clear answer"),
             (Era::Legacy, false) => {
                 versions.note(modern, Support::Unsupported, "a modern request got no modern answer")
             }
         }
-        Ok(link)
+        Ok(connection)
     }
 
     /// Empty if the server does not say.
-    async fn discover_on(&self, link: &Link, caller: Caller<'_>) -> JsonObject {
-        if let Some(handshake) = &link.legacy {
+    async fn discover_on(&self, connection: &Connection, caller: CallContext<'_>) -> JsonObject {
+        if let Some(handshake) = &connection.legacy {
             return handshake.discovered();
         }
         let params = JsonObject::new();
         match self
-            .ask(&link.channel, &link.dialect, &Ask::new(caller, method::DISCOVER, &params))
+            .exchange(&connection.channel, &connection.dialect, &RpcRequest::new(caller, method::DISCOVER, &params))
             .await
             .map(|reply| reply.answer)
         {
-            Ok(Answer::Result(result)) => crate::ops::without_nulls(result),
+            Ok(Answer::Result(result)) => crate::wire::without_nulls(result),
             _ => JsonObject::new(),
         }
     }
 }
 
 fn describe(
-    link: Option<&Link>,
+    connection: Option<&Connection>,
     discovered: &JsonObject,
     session_required: Option<bool>,
     mut versions: Versions,
 ) -> JsonObject {
-    let (era, version) = link.map_or(("unknown", None), |link| (link.dialect.era.as_str(), link.dialect.version));
+    let (era, version) = connection
+        .map_or(("unknown", None), |connection| (connection.dialect.era.as_str(), connection.dialect.version));
     if let Some(version) =
         version.filter(|version| versions.0.get(*version).is_none_or(|known| known.0 < Support::Listed))
     {

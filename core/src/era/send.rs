@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::connection::Need;
+use super::connector::Need;
+use super::legacy;
 use super::recovery::{self, Remedy};
-use super::{Ask, Connection, Link};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
-use crate::legacy;
-use crate::transport::{Answer, Head, Reply};
-use crate::version::Era;
-use crate::wire::{code, method};
+use super::{Connection, Connector, RpcRequest};
+use crate::base::delivery::Delivery;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::base::version::Era;
+use crate::transport::{Answer, Reply};
+use crate::wire::method;
 
-/// What a refusal says about the link's legacy session.
+/// What a refusal says about the connection's legacy session.
 #[cfg_attr(not(feature = "legacy"), expect(dead_code))]
 pub(crate) enum Diagnosis {
     Unrelated,
@@ -22,89 +23,88 @@ pub(crate) enum Diagnosis {
     Unobtainable(Error),
 }
 
-impl Connection {
+impl Connector {
     /// Each remedy is tried once at most.
-    pub async fn send(&self, ask: &Ask<'_>) -> Result<JsonObject> {
-        let mut link = self.link(ask.caller).await?;
-        if ask.has_effects || ask.method == method::LIST_TOOLS {
-            // The probe's page may now be older than what the caller has done or seen.
-            self.peer.memory.take_opening(method::LIST_TOOLS);
-        }
+    pub async fn send(&self, mut connection: Arc<Connection>, rpc: &RpcRequest<'_>) -> Result<JsonObject> {
         let (mut resent, mut rechecked) = (false, false);
         loop {
             // A legacy server would pass over a round's state and answers, a refusal too, and run the tool afresh.
-            if (ask.continues || ask.listener.is_some()) && link.dialect.era == Era::Legacy {
-                let what = if ask.continues { "continuing an input round" } else { "listen" };
-                let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.peer.label);
+            if (rpc.continues || rpc.listener.is_some()) && connection.dialect.era == Era::Legacy {
+                let what = if rpc.continues { "continuing an input round" } else { "listen" };
+                let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.reporter.label);
                 return Err(Error::new(ErrorKind::Unsupported, text));
             }
-            let ask = &Ask { defers_login: !rechecked, ..*ask };
-            let reply = match self.ask(&link.channel, &link.dialect, ask).await {
+            let rpc = &RpcRequest { defers_login: !rechecked, ..*rpc };
+            let reply = match self.exchange(&connection.channel, &connection.dialect, rpc).await {
                 Ok(reply) => reply,
-                Err(error) => {
-                    let may_resend = ask.listener.is_none() || !error.delivered();
-                    if resent || !may_resend || recovery::for_failure(&error, ask.has_effects) != Remedy::Resend {
-                        let is_open = ask.has_effects && error.delivered();
-                        return Err(if is_open { error.with_unknown_outcome() } else { error });
+                Err(unanswered) => {
+                    let remedy = recovery::for_failure(&unanswered, rpc.has_effects);
+                    let (error, may_have_run) = (unanswered.error, unanswered.delivery == Delivery::MaybeReceived);
+                    if resent || remedy != Remedy::Resend || (rpc.listener.is_some() && may_have_run) {
+                        return Err(if rpc.has_effects && may_have_run { error.with_unknown_outcome() } else { error });
                     }
-                    log::debug!("{error}; sending {} again", ask.method);
-                    (link, resent) = (self.link(ask.caller).await?, true);
+                    log::debug!("{error}; sending {} again", rpc.method);
+                    (connection, resent) = (self.connect(rpc.caller).await?, true);
                     continue;
                 }
             };
-            link.channel.process().inspect(|process| process.mark_served());
+            connection.channel.mark_served();
             if let Answer::Result(result) = reply.answer {
                 return Ok(result);
             }
-            let error = self.explain(&link, ask, &reply);
-            let remedy = match self.owns_session(&link.dialect) && reply.head.as_ref().is_some_and(Head::is_bare_401) {
-                true => Remedy::Recheck { may_resend: true },
-                false => recovery::for_reply(link.dialect.era, &reply, ask.has_effects),
-            };
-            link = match remedy {
+            let error = self.explain(&connection, rpc, &reply);
+            let (era, is_our_session) = (connection.dialect.era, self.owns_session(&connection.dialect));
+            let remedy = recovery::for_reply(era, is_our_session, &reply, rpc.has_effects);
+            connection = match remedy {
                 Remedy::Recheck { may_resend } if !rechecked => {
-                    Box::pin(self.recheck(&link, ask, &reply, may_resend, error)).await?
+                    Box::pin(self.recheck(&connection, rpc, &reply, may_resend, error)).await?
                 }
-                _ => return Err(Box::pin(legacy::blame_session(self, ask.caller, &link, &reply, error)).await),
+                _ => return Err(Box::pin(legacy::blame_session(self, rpc.caller, &connection, &reply, error)).await),
             };
             rechecked = true;
         }
     }
 
-    fn explain(&self, link: &Link, ask: &Ask, reply: &Reply) -> Error {
-        let error = reply.to_error(&self.peer, ask.method, ask.caller.headers);
-        let error = legacy::modernize_error(link, ask.method, reply, error);
-        if ask.has_effects && recovery::hides_the_outcome(reply) { error.with_unknown_outcome() } else { error }
+    fn explain(&self, connection: &Connection, rpc: &RpcRequest, reply: &Reply) -> Error {
+        let mut error = reply.to_error(&self.reporter, rpc.method, rpc.caller.headers);
+        error.0.is_answer = true;
+        let error = legacy::modernize_error(connection, rpc.method, reply, error);
+        if rpc.has_effects && recovery::hides_the_outcome(reply) { error.with_unknown_outcome() } else { error }
     }
 
-    /// The link on which to send the request again, or the error to give its caller.
+    /// The connection on which to send the request again, or the error to give its caller.
     async fn recheck(
         &self,
-        failed: &Arc<Link>,
-        ask: &Ask<'_>,
+        failed: &Arc<Connection>,
+        rpc: &RpcRequest<'_>,
         reply: &Reply,
         may_resend: bool,
         error: Error,
-    ) -> Result<Arc<Link>> {
+    ) -> Result<Arc<Connection>> {
         log::debug!("{error}; checking whether the era, the version or the session has changed");
-        let diagnosis = legacy::diagnose(self, ask.caller, failed, reply, &error).await;
+        let diagnosis = legacy::diagnose(self, rpc.caller, failed, reply, &error).await;
         if matches!(diagnosis, Diagnosis::Unrelated) && reply.status() == Some(401) {
+            if !failed.channel.can_log_in(rpc.caller.headers) {
+                return Err(error);
+            }
             // It is about credentials after all, so the login that was deferred is due.
-            return if failed.channel.can_log_in(ask.caller.headers) { Ok(failed.clone()) } else { Err(error) };
+            if may_resend {
+                return Ok(failed.clone());
+            }
+            let params = JsonObject::new();
+            let harmless = RpcRequest::new(rpc.caller.aside(rpc.caller.job), method::LIST_TOOLS, &params);
+            let _ = self.exchange(&failed.channel, &failed.dialect, &harmless).await;
+            return Err(error);
         }
         let is_lost = matches!(diagnosis, Diagnosis::Lost);
-        // A new handshake would throw away a session's state, so it needs a sign that the old one no longer holds.
-        let old_one_holds = match diagnosis {
-            Diagnosis::Unrelated if reply.code() == Some(code::UNSUPPORTED_VERSION) => reply.accepted(),
-            Diagnosis::Unrelated => reply.has_own_id() || failed.dialect.session.is_some(),
-            _ => true,
-        };
+        let old_one_holds = !matches!(diagnosis, Diagnosis::Unrelated)
+            || recovery::keeps_handshake(failed.dialect.session.is_some(), reply);
         let keep = failed.dialect.era == Era::Legacy && old_one_holds;
         let need = if is_lost { Need::NewSession { failed } } else { Need::Recheck { failed, keep } };
         let error = if let Diagnosis::Unobtainable(explained) = diagnosis { explained } else { error };
 
-        let link = match self.relink(ask.caller, need).await {
-            Ok(link) => link,
+        let connection = match self.reconnect(rpc.caller, need).await {
+            Ok(connection) => connection,
             // The request may have been answered in earnest, and that answer matters more than our trouble.
             Err(_) if !may_resend => return Err(error),
             Err(cause) if is_lost => return Err(cause),
@@ -113,9 +113,9 @@ impl Connection {
                 return Err(if is_vague { error } else { cause });
             }
         };
-        let (old, new) = (&failed.dialect, &link.dialect);
+        let (old, new) = (&failed.dialect, &connection.dialect);
         let has_changed = is_lost || (old.era, old.version, &old.session) != (new.era, new.version, &new.session);
         let was_refused_its_session = is_lost && reply.status() == Some(404);
-        if has_changed && (may_resend || was_refused_its_session) { Ok(link) } else { Err(error) }
+        if has_changed && (may_resend || was_refused_its_session) { Ok(connection) } else { Err(error) }
     }
 }

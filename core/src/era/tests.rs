@@ -8,15 +8,16 @@ use proptest::sample::select;
 use serde_json::json;
 use url::Url;
 
+use super::Refusal;
 use super::detect::{Detector, Observed, Step};
 use super::recovery::{Remedy, for_failure, for_reply, hides_the_outcome};
 use super::verdicts::Known;
-use super::{Refusal, Verdicts};
-use crate::error::{Error, ErrorKind, Fault};
-use crate::json::Json;
-use crate::json::arbitrary::indexed;
+use super::verdicts::Verdicts;
+use crate::base::error::{Error, ErrorKind, Fault};
+use crate::base::json::Json;
+use crate::base::json::arbitrary::indexed;
+use crate::base::version::Era;
 use crate::transport::{Answer, Foreign, Head, Reply};
-use crate::version::Era;
 use crate::wire::RpcError;
 use crate::wire::method::{DISCOVER, LIST_TOOLS};
 
@@ -159,7 +160,7 @@ fn each_answer_to_a_tool_call_has_its_remedy_and_its_certainty() {
         (Era::Modern, empty(202), Remedy::None, true),
     ];
     for (row, (era, reply, remedy, is_unknown)) in rows.into_iter().enumerate() {
-        assert_eq!((for_reply(era, &reply, true), hides_the_outcome(&reply)), (remedy, is_unknown), "row {row}");
+        assert_eq!((for_reply(era, false, &reply, true), hides_the_outcome(&reply)), (remedy, is_unknown), "row {row}");
     }
 }
 
@@ -173,7 +174,13 @@ fn a_request_that_was_delivered_goes_again_only_if_it_is_harmless() {
         (Fault::Exited, true, true, Remedy::None),
         (Fault::Exited, true, false, Remedy::None),
     ] {
-        assert_eq!(for_failure(&broken(fault).with_delivered(delivered), has_effects), expected);
+        assert_eq!(
+            for_failure(
+                &if delivered { broken(fault).maybe_received() } else { broken(fault).not_received() },
+                has_effects
+            ),
+            expected
+        );
     }
 }
 

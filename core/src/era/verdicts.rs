@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use tokio::sync::SetOnce;
 use url::Url;
 
-use crate::runtime::Mutex;
-use crate::version::{Era, Version};
+use crate::base::locks::Mutex;
+use crate::base::process::PerProcess;
+use crate::base::version::{Era, Version};
 
 const MOST_ENTRIES: usize = 4096;
 /// An upgraded server goes on accepting `initialize`, so nothing would ever prove a legacy verdict wrong.
@@ -36,6 +37,11 @@ pub(super) struct Turn<'a> {
 }
 
 impl Verdicts {
+    pub(super) fn of_process() -> &'static Self {
+        static VERDICTS: PerProcess<Verdicts> = PerProcess::new();
+        VERDICTS.get()
+    }
+
     pub(super) fn get(&self, url: &Url, now: Instant) -> Known {
         let known = self.known.lock();
         let get = |key: &str| known.get(key).filter(|(era, _, at)| *era == Era::Modern || now - *at < LEGACY_LIFE);

@@ -1,7 +1,7 @@
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::json::{self, Json, JsonObject};
+use crate::base::json::{self, Json, JsonObject};
 use crate::wire::{self, Envelope, Message};
 
 /// Whatever is cut out of a message, edited or sent on is valid JSON, and means what it means to `serde_json`.

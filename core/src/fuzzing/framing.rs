@@ -1,7 +1,7 @@
-use std::io::{self, Read};
+use std::task::Poll;
 
 use super::envelopes::describe;
-use crate::transport::http::body::Body;
+use crate::transport::http::messages::Messages;
 use crate::transport::stdio::lines::{Line, Lines};
 
 /// Lines and events do not depend on how the bytes arrive. The first two bytes choose the size of a read, and a limit.
@@ -14,16 +14,11 @@ pub fn framing(input: &[u8]) {
         expected.map(|line| (line.len() <= limit).then(|| String::from_utf8_lossy(line).into_owned())).collect();
     assert_eq!(lines(bytes, step, limit), expected);
 
-    let (whole, pieces) = (messages(Body::events(bytes, limit)), messages(Body::events(Pieces(bytes, step), limit)));
-    match (&whole, &pieces) {
-        // A failure takes with it the messages that came in the same read.
-        ((whole, false), (pieces, false)) => assert!(pieces.iter().zip(whole).all(|(one, other)| one == other)),
-        _ => assert_eq!(whole, pieces),
-    }
-    let length = Some(bytes.len() as u64);
+    let whole = bytes.len().max(1);
+    assert_eq!(messages(Messages::events(limit), bytes, whole), messages(Messages::events(limit), bytes, step));
     assert_eq!(
-        messages(Body::document(bytes, length, limit)),
-        messages(Body::document(Pieces(bytes, step), None, limit))
+        messages(Messages::document(Some(bytes.len() as u64), limit), bytes, whole),
+        messages(Messages::document(None, limit), bytes, step)
     );
 }
 
@@ -44,20 +39,14 @@ fn lines(bytes: &[u8], step: usize, limit: usize) -> Vec<Option<String>> {
 }
 
 /// Also whether the body was read to its end.
-fn messages(mut body: Body<impl Read>) -> (Vec<String>, bool) {
+fn messages(mut messages: Messages, bytes: &[u8], step: usize) -> (Vec<String>, bool) {
+    bytes.chunks(step).for_each(|piece| messages.feed(piece));
+    messages.finish();
     let mut found = Vec::new();
     loop {
-        match body.next() {
-            Ok(Some(message)) => found.push(describe(&message)),
-            end => return (found, end.is_ok()),
+        match messages.next() {
+            Poll::Ready(Ok(Some(message))) => found.push(describe(&message)),
+            end => return (found, matches!(end, Poll::Ready(Ok(_)))),
         }
-    }
-}
-
-struct Pieces<'a>(&'a [u8], usize);
-
-impl Read for Pieces<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        (&mut self.0).take(self.1 as u64).read(buffer)
     }
 }

@@ -1,8 +1,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ureq::http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue};
 
-use crate::auth::challenge::Challenge;
-use crate::json::{JsonObject, Members};
+use crate::base::challenge::Challenge;
+use crate::base::json::{JsonObject, Members};
 use crate::memory::{Schemas, mirrored_headers};
 use crate::transport::http::headers::{checked, encoded};
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::names;
-use crate::json::{self, JsonObject};
+use crate::base::json::{self, JsonObject};
 use crate::ops::List;
 
 /// The `_meta` keys with which an item says where it comes from.

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::catalogue::Listing;
-use crate::api::Client;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
-use crate::ops::List;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::ops::{List, OpenClient};
 
 /// How long a failed server is left alone before a list tries it again, in the background.
 const REST: Duration = Duration::from_secs(10);
@@ -21,18 +20,18 @@ pub(super) struct Member {
     pub transport: Option<&'static str>,
     pub is_disabled: bool,
     /// `None` until its entry has been resolved.
-    pub client: Option<Result<Client>>,
+    pub client: Option<Result<Arc<OpenClient>>>,
     /// How the latest listing of its tools ended, and when.
     health: Option<(Result<()>, Instant)>,
     /// How long the first one took.
     elapsed: Option<Duration>,
-    shelves: [Shelf; 4],
+    lists: [ListState; 4],
     /// Whether the log has told that it is not ready, since it last was.
     is_absence_logged: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Shelf {
+pub(super) struct ListState {
     pub listing: Option<Arc<Listing>>,
     /// Why the latest fetch failed. The listing before it still routes calls, and is not shown.
     pub failure: Option<Error>,
@@ -53,25 +52,25 @@ pub(super) enum Plan {
 
 impl Member {
     pub fn new(name: &str, prefix: String, transport: Option<&'static str>, is_disabled: bool) -> Self {
-        let (client, health, elapsed, shelves, is_absence_logged) = Default::default();
-        Self { name: name.into(), prefix, transport, is_disabled, client, health, elapsed, shelves, is_absence_logged }
+        let (client, health, elapsed, lists, is_absence_logged) = Default::default();
+        Self { name: name.into(), prefix, transport, is_disabled, client, health, elapsed, lists, is_absence_logged }
     }
 
-    pub fn shelf(&mut self, list: &List) -> &mut Shelf {
-        &mut self.shelves[LISTS.iter().position(|other| *other == list).unwrap_or_default()]
+    pub fn list_state(&mut self, list: &List) -> &mut ListState {
+        &mut self.lists[LISTS.iter().position(|other| *other == list).unwrap_or_default()]
     }
 
     /// What the catalogue shows of it.
     pub fn shown(&mut self, list: &List) -> Option<Arc<Listing>> {
         let is_ready = self.is_ready();
-        let shelf = self.shelf(list);
-        shelf.is_unread = false;
-        shelf.listing.clone().filter(|_| is_ready && shelf.failure.is_none())
+        let state = self.list_state(list);
+        state.is_unread = false;
+        state.listing.clone().filter(|_| is_ready && state.failure.is_none())
     }
 
     /// Why the catalogue shows nothing of it. `None` if it has not answered yet.
     pub fn reason_for_absence(&mut self, list: &List) -> Option<String> {
-        let failure = self.shelf(list).failure.clone();
+        let failure = self.list_state(list).failure.clone();
         self.error().or(failure.as_ref()).map(|error| error.message().into())
     }
 
@@ -82,14 +81,14 @@ impl Member {
         if !is_ready {
             return !was_logged;
         }
-        let was_logged = self.shelves.iter().any(|shelf| shelf.is_absence_logged);
-        self.shelf(list).is_absence_logged = is_absent;
+        let was_logged = self.lists.iter().any(|state| state.is_absence_logged);
+        self.list_state(list).is_absence_logged = is_absent;
         is_absent && !was_logged
     }
 
     pub fn plan(&self, list: &List, fresh: bool, now: Instant) -> Plan {
         match (&self.health, list == List::TOOLS) {
-            (Some((Ok(()), at)), true) if self.shelves[0].is_unread && !fresh && now - *at < OPENING_LIFE => Plan::Skip,
+            (Some((Ok(()), at)), true) if self.lists[0].is_unread && !fresh && now - *at < OPENING_LIFE => Plan::Skip,
             (Some((Ok(()), _)), _) => Plan::Fetch,
             // It may have been logged in to since.
             (Some((Err(error), _)), true) if error.kind() == ErrorKind::Auth || fresh => Plan::Fetch,
@@ -100,11 +99,11 @@ impl Member {
 
     pub fn record(&mut self, list: &List, outcome: Result<Listing>, now: Instant) {
         let is_first = self.health.is_none();
-        let shelf = self.shelf(list);
-        let began = shelf.fetch.take().map(|(began, _)| began);
-        shelf.is_unread = is_first;
-        shelf.failure = outcome.as_ref().err().cloned();
-        let health = outcome.map(|listing| shelf.listing = Some(listing.into()));
+        let state = self.list_state(list);
+        let began = state.fetch.take().map(|(began, _)| began);
+        state.is_unread = is_first;
+        state.failure = outcome.as_ref().err().cloned();
+        let health = outcome.map(|listing| state.listing = Some(listing.into()));
         if list == List::TOOLS {
             self.health = Some((health, now));
             self.elapsed = self.elapsed.or(began.map(|began| now - began));
@@ -134,14 +133,14 @@ impl Member {
     }
 
     pub fn status(&self) -> JsonObject {
-        let client = self.client.as_ref().and_then(|client| client.as_ref().ok());
-        let tools = self.shelves[0].listing.as_ref().filter(|_| self.error().is_none());
+        let spoken = self.client.as_ref().and_then(|client| client.as_ref().ok()?.engine.connector.spoken());
+        let tools = self.lists[0].listing.as_ref().filter(|_| self.error().is_none());
         JsonObject::new()
             .with("name", &self.name)
             .with("transport", self.transport)
             .with("state", self.state())
-            .with("era", client.and_then(Client::era).map(|era| era.as_str()))
-            .with("protocolVersion", client.and_then(Client::protocol_version))
+            .with("era", spoken.map(|(era, _)| era.as_str()))
+            .with("protocolVersion", spoken.and_then(|(_, version)| version))
             .with("tools", tools.map(|listing| listing.own.len()))
             .with("elapsedMs", self.elapsed.map(|elapsed| elapsed.as_millis()))
             .with("error", self.error().map(Error::to_json))

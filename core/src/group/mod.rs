@@ -6,4 +6,4 @@ mod names;
 mod routing;
 mod servers;
 
-pub(crate) use servers::{GroupOwner, Servers};
+pub(crate) use servers::{OpenGroup, Servers};

@@ -5,43 +5,42 @@ use std::time::Duration;
 
 use super::catalogue::{Listing, fits_template};
 use super::{Servers, names};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::JsonObject;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::JsonObject;
+use crate::base::secrets::printable;
 use crate::ops::{List, Op, Request};
-use crate::runtime::{Job, after, complete};
-use crate::secrets::printable;
+use crate::runtime::{Job, after};
 
 impl Servers {
-    pub(super) fn route(self: &Arc<Self>, job: &Job, mut request: Request) -> Result<JsonObject> {
+    pub(super) async fn route(self: &Arc<Self>, job: &Job, mut request: Request) -> Result<JsonObject> {
         let params = &mut request.params;
         let chosen = params.get_str("server").map(String::from);
         params.remove("server");
         let server = match request.op {
-            Op::CallTool => self.rename(job, List::TOOLS, params)?,
-            Op::GetPrompt => self.rename(job, List::PROMPTS, params)?,
-            Op::ReadResource => chosen.map_or_else(|| self.holder_of(job, params), Ok)?,
+            Op::CallTool => self.rename(job, List::TOOLS, params).await?,
+            Op::GetPrompt => self.rename(job, List::PROMPTS, params).await?,
+            Op::ReadResource => self.holder_of(job, chosen, params).await?,
             Op::Complete => {
                 let mut reference = JsonObject::from_text(params.get("ref").unwrap_or_default(), "ref")?;
                 let server = match reference.get("name") {
-                    Some(_) => self.rename(job, List::PROMPTS, &mut reference)?,
-                    None => chosen.map_or_else(|| self.holder_of(job, &reference), Ok)?,
+                    Some(_) => self.rename(job, List::PROMPTS, &mut reference).await?,
+                    None => self.holder_of(job, chosen, &reference).await?,
                 };
                 params.set_raw("ref", reference.as_str());
                 server
             }
             _ => return Err(Error::new(ErrorKind::Unsupported, "a group cannot do that: use one server's own client")),
         };
-        let engine = self.client(&server)?.0.engine.clone();
-        let options = &engine.peer.options;
-        let timeout = request.options.timeout.unwrap_or(options.timeout);
+        let engine = self.client(&server)?.engine.clone();
+        let (timeout, max_timeout) = request.time_limits(&engine.options);
         if request.options.timeout.is_none() {
             job.reset_timeout(timeout);
         }
-        complete(engine.run(&job.within(options.max_timeout.max(timeout), "max_timeout"), request))
+        engine.run(&job.within(max_timeout, "max_timeout"), &request).await
     }
 
     /// Puts the server's own name in place of the catalogue's, and returns the server's.
-    fn rename(self: &Arc<Self>, job: &Job, list: &'static List, named: &mut JsonObject) -> Result<String> {
+    async fn rename(self: &Arc<Self>, job: &Job, list: &'static List, named: &mut JsonObject) -> Result<String> {
         let name = named.get_str("name").unwrap_or_default().into_owned();
         let unknown = || {
             let (kind, name) = (list.member.trim_end_matches('s'), printable(&name));
@@ -59,22 +58,30 @@ impl Servers {
             .map(|(index, member)| (index, member.name.clone()));
         let (index, server) = found.ok_or_else(unknown)?;
         let look_up = || {
-            self.members.lock()[index].shelf(list).listing.as_ref().and_then(|listing| listing.own.get(&name).cloned())
+            self.members.lock()[index]
+                .list_state(list)
+                .listing
+                .as_ref()
+                .and_then(|listing| listing.own.get(&name).cloned())
         };
         if look_up().is_none() {
             // It may be new, or its server late or back again. This call is for that server, so it can wait for it.
             self.client(&server)?;
             self.fetch(index, list, true, Duration::ZERO);
-            self.wait_for(job, |members| members[index].shelf(list).fetch.map(|_| after(Duration::MAX)))?;
+            Box::pin(self.wait_for(job, |members| members[index].list_state(list).fetch.map(|_| after(Duration::MAX))))
+                .await?;
         }
-        let failure = || self.members.lock()[index].shelf(list).failure.clone();
+        let failure = || self.members.lock()[index].list_state(list).failure.clone();
         let own = look_up().ok_or_else(|| failure().unwrap_or_else(unknown))?;
-        named.set_raw("name", &crate::json::quoted(&own));
+        named.set_raw("name", &crate::base::json::quoted(&own));
         Ok(server)
     }
 
-    /// URIs keep their spelling, so the server is the one that lists the URI, or else a template for it.
-    fn holder_of(self: &Arc<Self>, job: &Job, params: &JsonObject) -> Result<String> {
+    /// URIs keep their spelling, so unless the caller has chosen, the server is the one that lists the URI, or else a template for it.
+    async fn holder_of(self: &Arc<Self>, job: &Job, chosen: Option<String>, params: &JsonObject) -> Result<String> {
+        if let Some(server) = chosen {
+            return Ok(server);
+        }
         let uri = params.get_str("uri").unwrap_or_default();
         let holders = |list: &List| -> Vec<String> {
             let holds = |listing: &Arc<Listing>| {
@@ -85,14 +92,14 @@ impl Servers {
             members
                 .iter_mut()
                 .filter_map(|member| {
-                    member.shelf(list).listing.as_ref().is_some_and(holds).then(|| member.name.clone())
+                    member.list_state(list).listing.as_ref().is_some_and(holds).then(|| member.name.clone())
                 })
                 .collect()
         };
         let mut found = Vec::new();
         for list in [List::RESOURCES, List::TEMPLATES] {
             if found.is_empty() && holders(list).is_empty() {
-                self.refresh(job, list, false)?;
+                Box::pin(self.refresh(job, list, false)).await?;
             }
             found = if found.is_empty() { holders(list) } else { found };
         }

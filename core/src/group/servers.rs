@@ -1,8 +1,6 @@
 //! A group's servers: opened side by side, listed in the background, and closed together.
-//!
-//! Every job here blocks its thread, since any server that it is routed to may be on HTTP.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
@@ -10,17 +8,20 @@ use tokio::sync::watch;
 use super::catalogue::{Listing, merged};
 use super::member::{Member, Plan};
 use super::names;
-use crate::api::{Client, Options};
+use crate::base::error::{Error, Result, guarded_future};
+use crate::base::json::{self, JsonObject, Members};
+use crate::base::locks::Mutex;
+use crate::base::options::Options;
+use crate::base::process::ProcessMark;
+use crate::base::secrets::names_a_secret;
+use crate::base::topic::Topic;
 use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::json::{self, JsonObject, Members};
-use crate::ops::{Engine, List, Op, Request, guarded};
-use crate::runtime::{Closable, Job, Mutex, Relay, Shared, Stop, Stopper, Topic, after, complete, shared};
-use crate::secrets::names_a_secret;
+use crate::ops::{Engine, List, Op, OpenClient, Request};
+use crate::runtime::{Job, Questions, QuestionsOwner, Stop, Stopper, after, spawn};
 use crate::wire::code;
 
 pub(crate) struct Servers {
-    pub shared: &'static Shared,
+    pub process: ProcessMark,
     pub defaults: Options,
     pub(super) config: Config,
     wait: Duration,
@@ -31,14 +32,20 @@ pub(crate) struct Servers {
     revision: watch::Sender<u64>,
     /// Held while entries are resolved, so that an input is asked for once.
     opening: tokio::sync::Mutex<()>,
-    relay: Arc<Relay>,
+    /// Shared with every server's client.
+    questions: Arc<Questions>,
+    /// For new clients to hold. It does not keep the channel open itself.
+    questions_owner: Weak<QuestionsOwner>,
     closing: Stopper,
 }
 
 /// The user's hold on a group. When it goes, so do the clients that the user has no hold on.
-pub(crate) struct GroupOwner(pub Arc<Servers>);
+pub(crate) struct OpenGroup {
+    pub servers: Arc<Servers>,
+    questions: Arc<QuestionsOwner>,
+}
 
-impl GroupOwner {
+impl OpenGroup {
     pub fn new(config: Config, mut defaults: Options, wait: Duration, startup_wait: Duration) -> Result<Self> {
         #[cfg(feature = "auth")]
         if defaults.auth.as_ref().is_some_and(|auth| auth.is_for_one_server()) {
@@ -50,7 +57,7 @@ impl GroupOwner {
         if let Some((name, _)) = defaults.headers.iter().find(|(name, _)| names_a_secret(name)) {
             return Err(Error::config(format!(
                 "the header {} holds a secret, and a group would send it to every server. Put it in one server's entry",
-                crate::printable(name)
+                crate::base::secrets::printable(name)
             )));
         }
         if defaults.legacy_session_id.is_some() {
@@ -58,7 +65,7 @@ impl GroupOwner {
         }
         defaults.always_probes = true;
         if let Some(answerer) = config.on_input.clone() {
-            defaults = defaults.answering(Topic::Input, answerer);
+            defaults.answerers.set(Topic::Input, answerer);
         }
         let names: Vec<_> = config.names().collect();
         let members = names.iter().zip(names::prefixes(&names)).enumerate();
@@ -66,9 +73,10 @@ impl GroupOwner {
             Member::new(name, prefix, config.transport(index), config.is_disabled(index))
         });
         let members = Mutex::new(members.collect());
-        let (revision, opening, relay, closing) = Default::default();
-        Ok(Self(Arc::new(Servers {
-            shared: shared(),
+        let (revision, opening, closing) = Default::default();
+        let questions = QuestionsOwner::new(defaults.answerers.clone());
+        let servers = Arc::new(Servers {
+            process: ProcessMark::current(),
             defaults,
             config,
             wait,
@@ -76,20 +84,21 @@ impl GroupOwner {
             members,
             revision,
             opening,
-            relay,
+            questions: questions.0.clone(),
+            questions_owner: Arc::downgrade(&questions),
             closing,
-        })))
+        });
+        Ok(Self { servers, questions })
     }
 }
 
-impl Drop for GroupOwner {
+impl Drop for OpenGroup {
     fn drop(&mut self) {
-        if self.0.shared.is_inherited() {
-            return std::mem::forget(self.0.clone());
+        if self.servers.process.is_inherited() {
+            return std::mem::forget((self.servers.clone(), self.questions.clone()));
         }
-        self.0.relay.close();
-        self.0.closing.fire(Stop::Closed);
-        let _clients: Vec<_> = self.0.members.lock().iter_mut().map(|member| member.client.take()).collect();
+        self.servers.closing.fire(Stop::Closed);
+        let _clients: Vec<_> = self.servers.members.lock().iter_mut().map(|member| member.client.take()).collect();
     }
 }
 
@@ -98,25 +107,25 @@ impl Servers {
         self.config.names().collect()
     }
 
-    pub fn run(self: &Arc<Self>, job: &Job, request: Request) -> Result<JsonObject> {
+    pub async fn run(self: &Arc<Self>, job: &Job, request: Request) -> Result<JsonObject> {
         if request.op == Op::Close {
-            return self.close(job).map(|()| JsonObject::new());
+            return Box::pin(self.close(job)).await.map(|()| JsonObject::new());
         }
-        self.shared.check_not_inherited()?;
-        let _membership = self.closing.join(&job.control);
+        self.process.check()?;
+        let _membership = self.closing.join(job);
         job.check()?;
-        self.open(job)?;
+        Box::pin(self.open(job)).await?;
         match request.op {
-            Op::Connect => self.settle(job, List::TOOLS, Instant::now()).map(|()| JsonObject::new()),
-            Op::Status => self.status(job, request.params.get("after").and_then(json::integer)),
+            Op::Connect => Box::pin(self.settle(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new()),
+            Op::Status => Box::pin(self.status(job, request.params.get("after").and_then(json::integer))).await,
             Op::List(_) if request.is_personal => {
                 Err(Error::config("headers and meta would go to every server: list on one server's client"))
             }
             Op::List(list) => {
-                self.refresh(job, list, request.options.fresh)?;
+                Box::pin(self.refresh(job, list, request.options.fresh)).await?;
                 Ok(self.catalogue(list))
             }
-            _ => self.route(job, request),
+            _ => self.route(job, request).await,
         }
     }
 
@@ -135,15 +144,16 @@ impl Servers {
             }
         }
         for (name, reason) in newly_absent {
-            let (name, reason) = (crate::printable(&name), reason.as_deref().unwrap_or("no answer in time"));
+            let (name, reason) =
+                (crate::base::secrets::printable(&name), reason.as_deref().unwrap_or("no answer in time"));
             log::warn!("{name} is left out of the group's {}: {reason}", list.member);
         }
         merged(list, listings.iter().map(|listing| &**listing), &left_out)
     }
 
     /// One server's own client. An input that it needs and that has no value yet is an error.
-    pub fn client(&self, name: &str) -> Result<Client> {
-        self.shared.check_not_inherited()?;
+    pub fn client(&self, name: &str) -> Result<Arc<OpenClient>> {
+        self.process.check()?;
         let index = self.config.position(name)?;
         if let Some(client) = self.members.lock()[index].client.clone() {
             return client;
@@ -153,13 +163,16 @@ impl Servers {
         self.install(index, Ok(client))
     }
 
-    fn make_client(&self, index: usize, ask: &mut dyn FnMut(JsonObject) -> Result<Option<String>>) -> Result<Client> {
-        self.config
-            .resolve(index, self.defaults.clone(), ask)
-            .and_then(|(target, options)| Client::new(target, options))
+    fn make_client(
+        &self,
+        index: usize,
+        ask: &mut dyn FnMut(JsonObject) -> Result<Option<String>>,
+    ) -> Result<Arc<OpenClient>> {
+        let (target, options) = self.config.resolve(index, self.defaults.clone(), ask)?;
+        OpenClient::asking(target, options, self.questions_owner.upgrade().ok_or(Stop::Closed)?).map(Arc::new)
     }
 
-    fn install(&self, index: usize, client: Result<Client>) -> Result<Client> {
+    fn install(&self, index: usize, client: Result<Arc<OpenClient>>) -> Result<Arc<OpenClient>> {
         let mut members = self.members.lock();
         if self.closing.fired() {
             return Err(Stop::Closed.into());
@@ -169,36 +182,48 @@ impl Servers {
     }
 
     /// Starts each server that has not been. Those that need an input go last, so that they hold up no other.
-    fn open(self: &Arc<Self>, job: &Job) -> Result<()> {
+    async fn open(self: &Arc<Self>, job: &Job) -> Result<()> {
         let unstarted = || -> Vec<usize> {
             let mut members = self.members.lock();
             let is_unstarted =
-                |member: &mut Member| member.is_connecting() && member.shelf(List::TOOLS).fetch.is_none();
+                |member: &mut Member| member.is_connecting() && member.list_state(List::TOOLS).fetch.is_none();
             members.iter_mut().enumerate().filter_map(|(index, member)| is_unstarted(member).then_some(index)).collect()
         };
         if unstarted().is_empty() {
             return Ok(());
         }
-        let _opening = complete(job.wait(self.opening.lock()))?;
+        let _opening = job.wait(self.opening.lock()).await?;
         for may_ask in [false, true] {
             for index in unstarted() {
-                let mut interruption = None;
-                let client = self.make_client(index, &mut |question| {
-                    let answer =
-                        if may_ask { complete(job.ask(Topic::Input, question)) } else { Err(Stop::Cancelled.into()) };
-                    answer.map(Some).inspect_err(|error| interruption = Some(error.clone()))
-                });
-                match interruption {
-                    Some(error) if may_ask => return Err(error),
-                    Some(_) => {}
-                    None => {
-                        let _ = self.install(index, client);
-                        self.fetch(index, List::TOOLS, false, self.startup_wait);
-                    }
-                }
+                self.start(job, index, may_ask).await?;
             }
         }
         Ok(())
+    }
+
+    /// Leaves a server alone that needs an input, unless it `may_ask` for that.
+    async fn start(self: &Arc<Self>, job: &Job, index: usize, may_ask: bool) -> Result<()> {
+        let mut answers: Vec<(String, String)> = Vec::new();
+        loop {
+            // Resolving an entry cannot wait, so it is done again with each new answer.
+            let mut unanswered = None;
+            let client = self.make_client(index, &mut |question| {
+                let known = answers.iter().find(|(asked, _)| asked == question.as_str());
+                unanswered = known.is_none().then_some(question);
+                known.map(|(_, answer)| Some(answer.clone())).ok_or_else(|| Stop::Cancelled.into())
+            });
+            match unanswered {
+                Some(question) if may_ask => {
+                    answers.push((question.to_string(), job.ask(Topic::Input, question).await?))
+                }
+                Some(_) => return Ok(()),
+                None => {
+                    let _ = self.install(index, client);
+                    self.fetch(index, List::TOOLS, false, self.startup_wait);
+                    return Ok(());
+                }
+            }
+        }
     }
 
     /// Lists one server in the background, unless that is already happening.
@@ -206,16 +231,16 @@ impl Servers {
         let (engine, name, prefix) = {
             let member = &mut self.members.lock()[index];
             let Some(Ok(client)) = member.client.clone() else { return };
-            if member.shelf(list).fetch.is_some() {
+            if member.list_state(list).fetch.is_some() {
                 return;
             }
-            member.shelf(list).fetch = Some((Instant::now(), after(patience)));
-            (client.0.engine.clone(), member.name.clone(), member.prefix.clone())
+            member.list_state(list).fetch = Some((Instant::now(), after(patience)));
+            (client.engine.clone(), member.name.clone(), member.prefix.clone())
         };
         let servers = self.clone();
-        let spawned = self.shared.pool.spawn(move || {
-            let job = Job::relayed(servers.shared, &servers.relay, Duration::MAX);
-            let listed = guarded(|| list_one(&engine, &job, list, fresh));
+        let spawned = spawn(async move {
+            let job = Job::background(&servers.questions, Duration::MAX);
+            let listed = guarded_future(list_one(&engine, &job, list, fresh)).await;
             servers.record(index, list, listed.map(|result| Listing::new(list, &result, &name, &prefix)));
         });
         if let Err(error) = spawned {
@@ -229,45 +254,48 @@ impl Servers {
     }
 
     /// Asks each server that is up for its part of a list, and waits for those that answer in good time.
-    pub(super) fn refresh(self: &Arc<Self>, job: &Job, list: &'static List, fresh: bool) -> Result<()> {
+    pub(super) async fn refresh(self: &Arc<Self>, job: &Job, list: &'static List, fresh: bool) -> Result<()> {
         // A call with a timeout of its own should end in a list that lacks a server, not in an error.
         let cutoff = after(job.remaining().saturating_sub(self.wait));
         if list != List::TOOLS {
-            self.settle(job, List::TOOLS, cutoff)?;
+            self.settle(job, List::TOOLS, cutoff).await?;
         }
         let plans: Vec<_> = self.members.lock().iter().map(|member| member.plan(list, fresh, Instant::now())).collect();
         for (index, plan) in plans.into_iter().enumerate().filter(|(_, plan)| *plan != Plan::Skip) {
             self.fetch(index, list, fresh, if plan == Plan::Fetch { self.wait } else { Duration::ZERO });
         }
-        self.settle(job, list, cutoff)
+        self.settle(job, list, cutoff).await
     }
 
     /// Each fetch is waited for from when it began, so a server that hangs costs the wait once, not at every list.
     /// A server that is starting gets more than the usual wait, but none of that past `cutoff`.
-    fn settle(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
+    async fn settle(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
         let end = |(began, until): (Instant, Instant)| {
             let usual_end = began.checked_add(self.wait).unwrap_or(until);
             until.min(usual_end.max(cutoff))
         };
         self.wait_for(job, |members| {
-            let latest = members.iter_mut().filter_map(|member| member.shelf(list).fetch).map(end).max();
+            let latest = members.iter_mut().filter_map(|member| member.list_state(list).fetch).map(end).max();
             latest.filter(|until| Instant::now() < *until)
         })
+        .await
     }
 
     /// Waits for as long as `until` gives a time, asking it again at each change.
-    pub(super) fn wait_for(&self, job: &Job, until: impl Fn(&mut [Member]) -> Option<Instant>) -> Result<()> {
+    pub(super) async fn wait_for(&self, job: &Job, until: impl Fn(&mut [Member]) -> Option<Instant>) -> Result<()> {
         let mut revision = self.revision.subscribe();
         loop {
             let Some(until) = until(&mut self.members.lock()) else { return Ok(()) };
-            complete(self.relay.serve_until(job, Some(until), revision.changed()))?;
+            self.questions.serve_until(job, Some(until), revision.changed()).await?;
         }
     }
 
-    fn status(&self, job: &Job, seen: Option<i64>) -> Result<JsonObject> {
+    async fn status(&self, job: &Job, seen: Option<i64>) -> Result<JsonObject> {
         let connecting = |members: &[Member]| members.iter().filter(|member| member.is_connecting()).count();
+        // A host that only polls the status must still be asked for its servers' tokens.
+        self.questions.serve_waiting(job).await?;
         let is_stale = || seen.map(i64::unsigned_abs) == Some(*self.revision.borrow());
-        self.wait_for(job, |members| (is_stale() && connecting(members) > 0).then(|| after(Duration::MAX)))?;
+        self.wait_for(job, |members| (is_stale() && connecting(members) > 0).then(|| after(Duration::MAX))).await?;
         let (revision, members) = (*self.revision.borrow(), self.members.lock());
         let servers: Vec<_> = members.iter().map(Member::status).collect();
         Ok(JsonObject::new()
@@ -276,23 +304,25 @@ impl Servers {
             .with("revision", revision))
     }
 
-    fn close(&self, job: &Job) -> Result<()> {
-        if self.shared.is_inherited() {
+    async fn close(&self, job: &Job) -> Result<()> {
+        if self.process.is_inherited() {
             return Ok(());
         }
         self.closing.fire(Stop::Closed);
-        self.relay.close();
         let clients: Vec<_> = self.members.lock().iter().filter_map(|member| member.client.clone()?.ok()).collect();
-        clients.iter().for_each(|client| client.0.engine.begin_close());
-        clients.iter().try_for_each(|client| complete(job.wait(client.0.engine.peer.chores.finished())))
+        clients.iter().for_each(|client| client.engine.begin_close());
+        for client in clients {
+            client.engine.finish_close(job).await?;
+        }
+        Ok(())
     }
 }
 
 /// A server that lacks the feature has an empty list.
-fn list_one(engine: &Arc<Engine>, job: &Job, list: &'static List, fresh: bool) -> Result<JsonObject> {
-    complete(engine.run(job, Request::new(Op::Connect, JsonObject::new())))?;
+async fn list_one(engine: &Arc<Engine>, job: &Job, list: &'static List, fresh: bool) -> Result<JsonObject> {
+    engine.run(job, &Request::new(Op::Connect, JsonObject::new())).await?;
     // Some legacy servers hang or go down on a method that they do not know.
-    let declared = engine.connection.current().and_then(|link| Some(link.legacy.as_ref()?.discovered()));
+    let declared = engine.connector.current().and_then(|connection| Some(connection.legacy.as_ref()?.discovered()));
     let capabilities =
         declared.as_ref().and_then(|declared| declared.get("capabilities")).map(Members::of).unwrap_or_default();
     if !capabilities.0.is_empty() && capabilities.get(list.method.split('/').next().unwrap_or_default()).is_none() {
@@ -300,8 +330,8 @@ fn list_one(engine: &Arc<Engine>, job: &Job, list: &'static List, fresh: bool) -
     }
     let mut request = Request::new(Op::List(list), JsonObject::new());
     request.options.fresh = fresh;
-    job.reset_timeout(engine.peer.options.timeout);
-    match complete(engine.run(job, request)) {
+    job.reset_timeout(engine.options.timeout);
+    match engine.run(job, &request).await {
         Err(error) if error.code() == Some(code::METHOD_NOT_FOUND) => Ok(JsonObject::new()),
         outcome => outcome,
     }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use crate::json::{self, JsonObject};
-use crate::runtime::Mutex;
+use crate::base::json::{self, JsonObject};
+use crate::base::locks::Mutex;
 use crate::wire::method;
 
 const ENTRY_OVERHEAD_BYTES: usize = 256;

@@ -1,9 +1,9 @@
 //! `x-mcp-header`: which of a tool's arguments also travel as HTTP headers. Functions over values.
 
+use http::{HeaderMap, HeaderName};
 use serde_json::{Map, Value};
-use ureq::http::{HeaderMap, HeaderName};
 
-use crate::json::{self, Members};
+use crate::base::json::{self, Members};
 use crate::transport::http::headers;
 
 pub(super) const ANNOTATION: &str = "x-mcp-header";

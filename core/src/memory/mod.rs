@@ -6,32 +6,34 @@ mod schemas;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(crate) use fresh::{Fresh, Key};
 pub(crate) use mirror::mirrored_headers;
 pub(crate) use schemas::Schemas;
 
-use crate::json::JsonObject;
-use crate::runtime::Mutex;
+use crate::base::json::{self, JsonObject};
+use crate::base::locks::Mutex;
+use crate::era::ConnectObserver;
+use crate::runtime::{sleep, spawn};
+use crate::transport::Observer;
 use crate::wire::{Notification, method};
 
 /// How long the answer to the probe stands in for asking the same again.
-pub(crate) const OPENING_LIFE: Duration = Duration::from_secs(1);
+const OPENING_LIFE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Memory {
     pub fresh: Fresh,
     pub schemas: Schemas,
+    /// Whether output schemas are needed too.
+    validates: bool,
     opening: Mutex<Option<(&'static str, JsonObject, Instant)>>,
 }
 
 impl Memory {
-    pub fn new(cache_bytes: usize) -> Self {
-        Self { fresh: Fresh::new(cache_bytes), schemas: Schemas::default(), opening: Mutex::default() }
-    }
-
-    pub fn keep_opening(&self, method: &'static str, result: JsonObject) {
-        *self.opening.lock() = Some((method, result, Instant::now()));
+    pub fn new(cache_bytes: usize, validates: bool) -> Self {
+        Self { fresh: Fresh::new(cache_bytes), schemas: Schemas::default(), validates, opening: Mutex::default() }
     }
 
     pub fn take_opening(&self, method: &str) -> Option<JsonObject> {
@@ -39,8 +41,15 @@ impl Memory {
         (received.elapsed() < OPENING_LIFE).then_some(result)
     }
 
-    /// Sees every notification as it arrives, whichever request it belongs to.
-    pub fn notice(&self, notification: &Notification) {
+    /// For when the server may be another one, or its notifications may have been missed.
+    pub fn forget_results(&self) {
+        self.fresh.clear();
+        self.opening.lock().take();
+    }
+}
+
+impl Observer for Memory {
+    fn notified(&self, notification: &Notification) {
         match notification.method.as_str() {
             method::TOOLS_CHANGED => {
                 self.fresh.forget(method::LIST_TOOLS, "");
@@ -59,9 +68,28 @@ impl Memory {
         }
     }
 
-    /// For when the server may be another one, or its notifications may have been missed.
-    pub fn forget_results(&self) {
-        self.fresh.clear();
-        self.opening.lock().take();
+    fn identity_changed(&self) {
+        self.forget_results();
+    }
+}
+
+impl ConnectObserver for Memory {
+    fn connected(self: Arc<Self>, opening: Option<(&'static str, JsonObject)>, is_personal: bool) {
+        self.forget_results();
+        let is_complete = |result: &JsonObject| result.get_str("resultType").is_none_or(|kind| kind == "complete");
+        let Some((asked, result)) = opening.filter(|(_, result)| is_complete(result)) else { return };
+        for tool in json::objects(result.get("tools").filter(|_| asked == method::LIST_TOOLS).unwrap_or("[]")) {
+            let _ = tool.str("name").map(|name| self.schemas.learn(&name, &tool, self.validates));
+        }
+        if is_personal {
+            return;
+        }
+        *self.opening.lock() = Some((asked, result, Instant::now()));
+        // An idle client should not hold a large page that nobody asked for.
+        let memory = Arc::downgrade(&self);
+        let _ = spawn(async move {
+            sleep(OPENING_LIFE).await;
+            memory.upgrade().and_then(|memory| memory.take_opening(asked));
+        });
     }
 }

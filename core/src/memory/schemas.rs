@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::mirror::{ANNOTATION, Mirror, mirrors_in};
-use crate::json::Members;
-use crate::runtime::RwLock;
+use crate::base::json::Members;
+use crate::base::locks::RwLock;
 
 /// A server whose tools keep changing names starts the table afresh at this size.
 const MOST_TOOLS: usize = 200_000;

@@ -3,14 +3,14 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use http::HeaderMap;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use ureq::http::HeaderMap;
 
 use super::mirror::mirrors_in;
 use super::{Fresh, Key, mirrored_headers};
-use crate::json::arbitrary::{indexed, text};
+use crate::base::json::arbitrary::{indexed, text};
 use crate::wire::method::READ_RESOURCE;
 
 fn with_property(property: Value) -> Value {

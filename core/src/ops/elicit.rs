@@ -1,8 +1,8 @@
 //! An elicitation's question and its answer, checked on their way to and from the host. Functions over values.
 
-use super::without_nulls;
-use crate::error::{Error, Result};
-use crate::json::{JsonObject, Members};
+use crate::base::error::{Error, Result};
+use crate::base::json::{JsonObject, Members};
+use crate::wire::without_nulls;
 
 /// The parameters of an `elicitation/create` request, with `mode` filled in, or what is wrong with them.
 pub(crate) fn question(request: &Members) -> std::result::Result<JsonObject, &'static str> {
@@ -52,7 +52,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::json::arbitrary::{indexed, parsed};
+    use crate::base::json::arbitrary::{indexed, parsed};
 
     #[test]
     fn defaults_fill_only_the_gaps_of_an_accepted_form() {

@@ -1,4 +1,4 @@
-//! `subscriptions/listen`: a pool thread keeps the stream open, and the caller takes events from a bounded queue.
+//! `subscriptions/listen`: a task keeps the stream open, and the caller takes events from a bounded queue.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use super::{Engine, Request, guarded};
-use crate::era::{Ask, Listener};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{self, JsonObject, Members};
-use crate::runtime::{Backlog, Job, Mutex, Relay, Stop, complete};
+use super::{Engine, Request};
+use crate::base::error::{Error, ErrorKind, Result, guarded_future};
+use crate::base::json::{self, JsonObject, Members};
+use crate::base::locks::Mutex;
+use crate::era::{Listener, RpcRequest};
+use crate::runtime::{Backlog, Job, Stop, spawn};
 use crate::wire::{Notification, method};
 
 /// The method of the event which says that others may have been missed.
@@ -30,10 +31,8 @@ const FILTER: [(&str, &str); 4] = [
 pub(crate) struct Subscriptions(Mutex<(u64, foldhash::HashMap<u64, Arc<Feed>>)>);
 
 struct Feed {
-    /// The job of the thread that keeps the stream open.
+    /// The job of the task that keeps the stream open.
     job: Job,
-    /// The client's, which takes that job's questions.
-    relay: Arc<Relay>,
     filter: JsonObject,
     state: Mutex<State>,
     changed: Notify,
@@ -50,38 +49,9 @@ struct State {
 }
 
 impl Subscriptions {
-    /// The next event, as `{"method", "params", "missed"}`, or `{"done": true}` after the last.
-    pub async fn next(&self, job: &Job, id: u64) -> Result<JsonObject> {
-        let done = JsonObject::new().with("done", true);
-        let Some(feed) = self.0.lock().1.get(&id).cloned() else { return Ok(done) };
-        // A cancelled wait must not take an event with it.
-        let next = feed.until(|state| match job.control.stopped() {
-            Some(_) => None,
-            None if state.events.take_overflow() => Some(Ok(Some(missed("overflow")))),
-            None => state
-                .events
-                .pop()
-                .map(|event| Ok(Some(event)))
-                .or_else(|| state.end.clone().map(|end| end.map(|()| None))),
-        });
-        match feed.relay.serve(job, next).await? {
-            Ok(Some(Notification { method, params })) => {
-                let is_missed = method == MISSED;
-                Ok(JsonObject::new()
-                    .with("method", method)
-                    .with_raw("params", params.as_str())
-                    .with("missed", is_missed))
-            }
-            last => {
-                self.end(id);
-                last.map(|_| done)
-            }
-        }
-    }
-
     fn end(&self, id: u64) {
         let feed = self.0.lock().1.remove(&id);
-        feed.inspect(|feed| feed.job.control.stop(Stop::Cancelled));
+        feed.inspect(|feed| feed.job.stop(Stop::Cancelled));
     }
 }
 
@@ -95,9 +65,38 @@ impl Drop for Unclaimed<'_> {
 }
 
 impl Engine {
+    /// The next event, as `{"method", "params", "missed"}`, or `{"done": true}` after the last.
+    pub(super) async fn next_event(&self, job: &Job, id: u64) -> Result<JsonObject> {
+        let done = JsonObject::new().with("done", true);
+        let Some(feed) = self.subscriptions.0.lock().1.get(&id).cloned() else { return Ok(done) };
+        // A cancelled wait must not take an event with it.
+        let next = feed.until(|state| match job.stopped() {
+            Some(_) => None,
+            None if state.events.take_overflow() => Some(Ok(Some(missed("overflow")))),
+            None => state
+                .events
+                .pop()
+                .map(|event| Ok(Some(event)))
+                .or_else(|| state.end.clone().map(|end| end.map(|()| None))),
+        });
+        match self.questions.serve(job, next).await? {
+            Ok(Some(Notification { method, params })) => {
+                let is_missed = method == MISSED;
+                Ok(JsonObject::new()
+                    .with("method", method)
+                    .with_raw("params", params.as_str())
+                    .with("missed", is_missed))
+            }
+            last => {
+                self.subscriptions.end(id);
+                last.map(|_| done)
+            }
+        }
+    }
+
     pub fn unlisten(&self, subscription: u64) {
         // In a forked child this would shut down the parent's stream.
-        if !self.peer.shared.is_inherited() {
+        if !self.process.is_inherited() {
             self.subscriptions.end(subscription);
         }
     }
@@ -109,9 +108,8 @@ impl Engine {
         let mut request =
             Request { op: request.op.clone(), params, options: request.options.clone(), is_personal: true };
         request.options.progress = false;
-        let relay = self.peer.relay.clone();
-        let pump_job = Job::relayed(job.shared, &relay, Duration::MAX);
-        let feed = Arc::new(Feed { job: pump_job, relay, filter, state: Mutex::default(), changed: Notify::new() });
+        let pump_job = Job::background(&self.questions, Duration::MAX);
+        let feed = Arc::new(Feed { job: pump_job, filter, state: Mutex::default(), changed: Notify::new() });
         let unclaimed = {
             let (last_id, feeds) = &mut *self.subscriptions.0.lock();
             *last_id += 1;
@@ -120,17 +118,17 @@ impl Engine {
         };
 
         let (engine, pumped) = (self.clone(), feed.clone());
-        job.shared.pool.spawn(move || {
-            let end = guarded(|| complete(engine.pump(&pumped, &request)));
+        spawn(async move {
+            let end = guarded_future(engine.pump(&pumped, &request)).await;
             pumped.update(|state| state.end = Some(end));
         })?;
         let unacknowledged =
-            || Error::protocol(format!("{} ended the subscription without acknowledging it", self.peer.label));
+            || Error::protocol(format!("{} ended the subscription without acknowledging it", self.reporter.label));
         let acknowledged = feed.until(|state| {
             let failure = || state.end.clone().map(|end| Err(end.err().unwrap_or_else(unacknowledged)));
             state.acknowledged.clone().map(Ok).or_else(failure)
         });
-        let acknowledged = feed.relay.serve(job, acknowledged).await?;
+        let acknowledged = self.questions.serve(job, acknowledged).await?;
         job.check()?;
         let result = JsonObject::new().with("subscription", unclaimed.1).with("notifications", acknowledged?);
         std::mem::forget(unclaimed);
@@ -140,20 +138,24 @@ impl Engine {
     /// Returns when the server ends the subscription, the caller does, or it fails in a way that will not pass.
     async fn pump(&self, feed: &Feed, request: &Request) -> Result<()> {
         let job = &feed.job;
-        let _membership = self.closing.join(&job.control);
+        let _membership = self.closing.join(job);
         let listener = Pump { engine: self, feed };
-        let ask = Ask { listener: Some(&listener), ..Ask::new(request.caller(job), method::LISTEN, &request.params) };
+        let rpc = RpcRequest {
+            listener: Some(&listener),
+            ..RpcRequest::new(request.caller(job), method::LISTEN, &request.params)
+        };
         let mut backoff = FIRST_BACKOFF;
         loop {
-            job.reset_timeout(request.options.timeout.unwrap_or(self.peer.options.timeout));
+            job.reset_timeout(request.options.timeout.unwrap_or(self.options.timeout));
             let began = Instant::now();
-            let error = match self.connection.send(&ask).await {
+            let error = match self.send(&rpc).await {
                 Ok(_) => return Ok(()),
-                Err(error) if job.control.stopped().is_some() || error.kind() == ErrorKind::Closed => return Ok(()),
+                Err(error) if job.stopped().is_some() || error.kind() == ErrorKind::Closed => return Ok(()),
                 Err(error) => error,
             };
             let was_live = std::mem::take(&mut feed.state.lock().is_live);
-            let will_pass = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout)
+            // `Internal` is a lack of descriptors, threads or memory.
+            let will_pass = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Internal)
                 || matches!(error.status(), Some(408 | 429 | 500..));
             // What was cancelled is the call that had taken our question to the host.
             let lost_its_host = error.kind() == ErrorKind::Cancelled;
@@ -165,7 +167,7 @@ impl Engine {
                 backoff = FIRST_BACKOFF;
             }
             log::info!("{error}; listening again shortly");
-            self.peer.memory.forget_results();
+            self.memory.forget_results();
             job.reset_timeout(Duration::MAX);
             if job.sleep(jittered(backoff).max(error.retry_after().unwrap_or_default())).await.is_err() {
                 return Ok(());
@@ -182,7 +184,7 @@ struct Pump<'a> {
 
 impl Listener for Pump<'_> {
     fn accept(&self, notification: Notification) -> Result<()> {
-        let (feed, label) = (self.feed, &self.engine.peer.label);
+        let (feed, label) = (self.feed, &self.engine.reporter.label);
         let is_asked_for =
             |(field, name): &(&str, &str)| *name == notification.method && feed.filter.get(field).is_some();
         match notification.method.as_str() {
@@ -208,20 +210,21 @@ impl Listener for Pump<'_> {
 
 impl Pump<'_> {
     fn acknowledge(&self, agreed: &Members) -> Result<()> {
-        let (feed, peer) = (self.feed, &self.engine.peer);
+        let (feed, engine) = (self.feed, self.engine);
         let mut granted = JsonObject::new();
         for (field, _) in feed.filter.iter() {
             match agreed.get(&field).filter(|value| *value == "true" || !json::strings(value).is_empty()) {
                 Some(value) => granted.push_raw(&field, value),
-                None => log::warn!("{}: the server will not send {field}", peer.label),
+                None => log::warn!("{}: the server will not send {field}", engine.reporter.label),
             }
         }
         if granted.len() == 0 {
-            let text = format!("{} agreed to send none of the notifications that listen asked for", peer.label);
+            let text =
+                format!("{} agreed to send none of the notifications that listen asked for", engine.reporter.label);
             return Err(Error::new(ErrorKind::Unsupported, text));
         }
         // Whatever changed before this moment was not announced.
-        peer.memory.forget_results();
+        engine.memory.forget_results();
         feed.job.reset_timeout(Duration::MAX);
         // Told only now, so that what the caller fetches in response is covered by the new stream.
         if matches!(&*feed.state.lock(), State { acknowledged: Some(_), is_live: false, .. }) {
@@ -271,7 +274,7 @@ fn checked_filter(given: &JsonObject) -> Result<JsonObject> {
                 let expected = "toolsListChanged, promptsListChanged and resourcesListChanged as booleans, and resourceSubscriptions as URIs";
                 return Err(Error::config(format!(
                     "listen cannot take {} so: it takes {expected}",
-                    crate::printable(&field)
+                    crate::base::secrets::printable(&field)
                 )));
             }
         }

@@ -3,17 +3,22 @@
 use super::normalize::normalize;
 use super::pages::{Pages, Turn};
 use super::{Engine, List, Request};
-use crate::era::{Ask, Caller};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{JsonObject, Members};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::{JsonObject, Members};
+use crate::era::{CallContext, RpcRequest};
 use crate::wire::code;
 
 impl Engine {
-    pub(super) async fn list(&self, caller: Caller<'_>, list: &'static List, request: &Request) -> Result<JsonObject> {
-        let (label, options) = (&self.peer.label, &self.peer.options);
+    pub(super) async fn list(
+        &self,
+        caller: CallContext<'_>,
+        list: &'static List,
+        request: &Request,
+    ) -> Result<JsonObject> {
+        let (label, options) = (&self.reporter.label, &self.options);
         let over_limit =
             |what: String| Error::new(ErrorKind::Limit, format!("{} from {label} has more than {what}", list.method));
-        self.connection.link(caller).await?;
+        self.connector.connect(caller).await?;
         let mut opening = self.take_opening(request, list.method).map(|page| normalize(list.method, page));
         let mut pages = Pages::new(list, request.options.single_page);
         let (mut params, mut bytes) = (request.params.clone(), 0usize);
@@ -21,12 +26,12 @@ impl Engine {
         for _ in 0..options.max_pages {
             let fetched = match opening.take() {
                 Some(page) => Ok(page),
-                None => self.fetch(&Ask::new(caller, list.method, &params)).await,
+                None => self.fetch(&RpcRequest::new(caller, list.method, &params)).await,
             };
             let page = match fetched {
                 // A cursor dies when the list changes, or with its session or process.
                 Err(error) if error.code() == Some(code::INVALID_PARAMS) && params.get("cursor").is_some() => {
-                    self.peer.memory.fresh.forget(list.method, "");
+                    self.memory.fresh.forget(list.method, "");
                     if !std::mem::take(&mut may_start_over) {
                         return Err(error);
                     }
@@ -58,22 +63,22 @@ impl Engine {
     }
 
     fn admit(&self, list: &List, identity: Option<&str>, item: &Members) -> bool {
-        let (label, secrets) = (&self.peer.label, &self.peer.secrets);
+        let (label, secrets) = (&self.reporter.label, &self.reporter.secrets);
         let Some(name) = identity else {
             log::warn!("{label}: leaving out one of its {}, which has no name or address", list.member);
             return false;
         };
-        if list == List::TOOLS && self.peer.options.excludes_tool(name) {
+        if list == List::TOOLS && self.options.excludes_tool(name) {
             return false;
         }
-        let (is_http, validates) = (self.connection.transport.is_http(), self.peer.options.validate_output);
-        if list != List::TOOLS || !(is_http || validates) {
+        let (has_headers, validates) = (self.connector.transport.has_headers(), self.options.validate_output);
+        if list != List::TOOLS || !(has_headers || validates) {
             return true;
         }
-        let verdict = self.peer.memory.schemas.learn(name, item, validates);
+        let verdict = self.memory.schemas.learn(name, item, validates);
         let warn = |reason: &&str| {
             log::warn!("{label}: leaving out the tool {}, for an invalid x-mcp-header: {reason}", secrets.quote(name))
         };
-        !is_http || verdict.inspect_err(warn).is_ok()
+        !has_headers || verdict.inspect_err(warn).is_ok()
     }
 }

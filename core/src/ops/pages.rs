@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 
-use super::normalize::{cleaned, is_clean};
-use crate::json::{self, JsonObject, Members};
-use crate::wire::method;
+use crate::base::json::{self, JsonObject, Members};
+use crate::wire::{cleaned, is_clean, method};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct List {
@@ -136,7 +135,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::json::arbitrary::{indexed, parsed};
+    use crate::base::json::arbitrary::{indexed, parsed};
 
     fn joined(all: impl IntoIterator<Item = Value>) -> Value {
         let mut pages = Pages::new(List::PROMPTS, false);

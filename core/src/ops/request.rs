@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use ureq::http::HeaderMap;
+use http::HeaderMap;
 
 use super::List;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{self, JsonObject, Members};
-use crate::secrets::printable;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::{self, JsonObject, Members};
+use crate::base::options::Options;
+use crate::base::secrets::printable;
 use crate::wire::{meta, method};
 
 /// What 2026-07-28 deprecates or removes, or only a server may send.
@@ -49,6 +50,7 @@ pub(crate) enum Op {
 #[derive(Clone, Default)]
 pub(crate) struct CallOptions {
     pub timeout: Option<Duration>,
+    pub max_timeout: Option<Duration>,
     pub headers: HeaderMap,
     pub meta: JsonObject,
     pub trace_context: JsonObject,
@@ -73,6 +75,16 @@ pub struct Request {
 impl Request {
     pub(crate) fn new(op: Op, params: JsonObject) -> Self {
         Self { op, params, options: CallOptions::default(), is_personal: false }
+    }
+
+    /// Its `timeout` and `max_timeout` on a client with these options.
+    pub(crate) fn time_limits(&self, client: &Options) -> (Duration, Duration) {
+        let timeout = self.options.timeout.unwrap_or(match self.op {
+            // These keep their own time, or wait for as long as it takes.
+            Op::Connect | Op::Close | Op::Probe | Op::NextEvent(_) => Duration::MAX,
+            _ => client.timeout,
+        });
+        (timeout, self.options.max_timeout.unwrap_or(client.max_timeout.max(timeout)))
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::normalize::normalize;
 use super::{Engine, Op, Request, elicit};
-use crate::era::{Ask, Caller};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{JsonObject, Members};
-use crate::runtime::Topic;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::{JsonObject, Members};
+use crate::base::topic::Topic;
+use crate::era::{CallContext, RpcRequest};
 use crate::wire::method;
 
 /// A round that asks for nothing means "not yet", so after the first they are spaced out.
@@ -19,13 +19,13 @@ impl Engine {
     /// The result, and whether it came at once, with no input or state behind it.
     pub(super) async fn with_rounds(
         &self,
-        caller: Caller<'_>,
+        caller: CallContext<'_>,
         method: &str,
         request: &Request,
     ) -> Result<(JsonObject, bool)> {
         let mut is_under_way = false;
         self.run_rounds(caller, method, request, &mut is_under_way).await.map_err(|error| {
-            let is_its_answer = error.kind() == ErrorKind::Protocol && error.code().is_some() && error.delivered();
+            let is_its_answer = error.kind() == ErrorKind::Protocol && error.code().is_some() && error.0.is_answer;
             if is_under_way && !is_its_answer && !error.outcome_unknown() {
                 error.with_unknown_outcome()
             } else {
@@ -37,7 +37,7 @@ impl Engine {
     /// `is_under_way` tells whether a tool has begun and was still at work when it last answered.
     async fn run_rounds(
         &self,
-        caller: Caller<'_>,
+        caller: CallContext<'_>,
         method: &str,
         request: &Request,
         is_under_way: &mut bool,
@@ -50,15 +50,15 @@ impl Engine {
             // State and answers may be good for one use only, so a later round is never sent twice either.
             let continues = params.get("requestState").is_some() || params.get("inputResponses").is_some();
             let has_effects = is_tool || continues;
-            let ask = Ask { has_effects, continues, ..Ask::new(caller, method, &params) };
-            let result = match method == method::CALL_TOOL && self.connection.transport.is_http() {
-                true => self.call_with_headers(&ask).await?,
-                false => self.connection.send(&ask).await?,
+            let rpc = RpcRequest { has_effects, continues, ..RpcRequest::new(caller, method, &params) };
+            let result = match method == method::CALL_TOOL && self.connector.transport.has_headers() {
+                true => self.call_with_headers(&rpc).await?,
+                false => self.send(&rpc).await?,
             };
 
             if result.get_str("resultType").as_deref() != Some("input_required") {
                 // An extension may define result types of its own.
-                if !is_raw || self.peer.options.extensions.is_empty() {
+                if !is_raw || self.options.extensions.is_empty() {
                     self.check_complete(method, &result)
                         .map_err(|error| if has_effects { error.with_unknown_outcome() } else { error })?;
                 }
@@ -73,8 +73,8 @@ impl Engine {
                 return Ok((normalize(method, with_questions(result, &questions)), false));
             }
             round += 1;
-            if round > self.peer.options.max_input_rounds {
-                let (label, limit) = (&self.peer.label, round - 1);
+            if round > self.options.max_input_rounds {
+                let (label, limit) = (&self.reporter.label, round - 1);
                 let text = format!(
                     "{label} still wanted input after {limit} rounds. If it needs more, raise max_input_rounds"
                 );
@@ -99,7 +99,7 @@ impl Engine {
         else {
             return Ok(());
         };
-        let (label, kind) = (&self.peer.label, self.peer.secrets.quote(kind));
+        let (label, kind) = (&self.reporter.label, self.reporter.secrets.quote(kind));
         Err(Error::protocol(format!(
             "{label} answered {method} with the resultType {kind}, which mcpdual does not know there"
         )))
@@ -107,7 +107,7 @@ impl Engine {
 
     /// The elicitations in an `input_required` result, by key. All are checked before anyone is asked.
     fn questions_in(&self, result: &JsonObject, can_ask: bool) -> Result<Vec<(String, JsonObject)>> {
-        let label = &self.peer.label;
+        let label = &self.reporter.label;
         let requests = Members::of(result.get("inputRequests").unwrap_or_default());
         if requests.0.is_empty() && result.get("requestState").is_none() {
             return Err(Error::protocol(format!("{label} asked for input without inputRequests or requestState")));
@@ -121,7 +121,7 @@ impl Engine {
             ))),
             other => Err(unsupported(format!(
                 "{label} needs the client to answer {}. Only elicitation is supported: roots and sampling are deprecated",
-                self.peer.secrets.quote(other)
+                self.reporter.secrets.quote(other)
             ))),
         };
         requests.iter().map(|(key, request)| Ok((key.into_owned(), question(request)?))).collect()
@@ -138,7 +138,7 @@ fn with_questions(result: JsonObject, questions: &[(String, JsonObject)]) -> Jso
     result.with_raw("inputRequests", requests.as_str())
 }
 
-async fn answers_to(caller: Caller<'_>, questions: Vec<(String, JsonObject)>) -> Result<JsonObject> {
+async fn answers_to(caller: CallContext<'_>, questions: Vec<(String, JsonObject)>) -> Result<JsonObject> {
     let mut answers = JsonObject::new();
     for (key, question) in questions {
         let answer = caller.job.ask(Topic::Elicitation, question.clone()).await?;

@@ -35,16 +35,6 @@ impl<T> Backlog<T> {
         Some(item)
     }
 
-    pub fn keep_last(&mut self, count: usize) {
-        while self.items.len() > count && self.pop().is_some() {
-            self.overflowed = true;
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
-    }
-
     /// Whether items were dropped since this was last asked.
     pub fn take_overflow(&mut self) -> bool {
         std::mem::take(&mut self.overflowed)

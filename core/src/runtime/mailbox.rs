@@ -1,48 +1,13 @@
-//! Carries one asynchronous call's events to its host, and the host's answers back.
+//! Carries one call's events to its host, and the host's answers back.
+//!
+//! It holds one event. The call waits until the host has taken it, so a flood slows its server down and fills no memory.
 
 use std::task::{Context, Poll, Waker};
 
-use super::{Backlog, Mutex};
-use crate::error::Result;
-use crate::json::JsonObject;
-
-/// A timeout, a cancellation or a close must not wait for a slow callback to get through a flood.
-const MOST_PROGRESS_BEFORE_FAILURE: usize = 16;
-
-/// What a call can ask its host. A binding keeps the user's handlers in a table, by the topic's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Topic {
-    /// The parameters of an `elicitation/create` request. The answer is `{"action", "content"?}`.
-    Elicitation,
-    /// `{"resource", "rejected", "scopes"}`. The answer is `{"token", "expiresInMs"?}`.
-    ///
-    /// The answer to this and to the topics below may also be `{"error": text}`, which fails the call with `auth`.
-    Token,
-    /// `{"url", "redirectUri", "listening"}`: send the user to `url`. The answer is `{"redirect"}` with the URL that
-    /// their browser ended at, or `{}` to have it awaited on loopback.
-    Authorize,
-    /// `{"key"}`. The answer is `{"value"}`, the string that was saved, or null.
-    LoadLogin,
-    /// `{"key", "value"}`, where null removes it. The answer is `{}`.
-    SaveLogin,
-    /// `{"id", "description", "password"}`: a config file's `${input:id}`. The answer is `{"value"}`, or `{}` for none.
-    Input,
-}
-
-impl Topic {
-    /// The name that every language uses.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Elicitation => "elicitation",
-            Self::Token => "token",
-            Self::Authorize => "authorize",
-            Self::LoadLogin => "loadLogin",
-            Self::SaveLogin => "saveLogin",
-            Self::Input => "input",
-        }
-    }
-}
+use crate::base::error::Result;
+use crate::base::json::JsonObject;
+use crate::base::locks::Mutex;
+use crate::base::topic::Topic;
 
 /// Something that happened to an asynchronous call.
 #[derive(Debug)]
@@ -60,42 +25,37 @@ pub(crate) struct Mailbox(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    progress: Backlog<JsonObject>,
-    /// A question or the end, which follows all progress and is never dropped.
-    decisive: Option<Event>,
-    host: Option<Waker>,
+    event: Option<Event>,
     answer: Option<String>,
+    host: Option<Waker>,
     call: Option<Waker>,
 }
 
 impl Mailbox {
     pub fn post(&self, event: Event) {
         let mut state = self.0.lock();
-        if matches!(event, Event::Done(Err(_))) {
-            state.progress.keep_last(MOST_PROGRESS_BEFORE_FAILURE);
-        }
-        match event {
-            Event::Progress(progress) => {
-                let size = progress.as_str().len();
-                state.progress.push(progress, size);
-            }
-            decisive => (state.decisive, state.answer) = (Some(decisive), None),
-        }
+        (state.event, state.answer) = (Some(event), None);
         let host = state.host.take();
         drop(state);
         host.into_iter().for_each(Waker::wake);
     }
 
+    /// For a host that polls the call itself, and will do so again once it has handled the event.
     pub fn take(&self) -> Option<Event> {
-        self.0.lock().take()
+        self.0.lock().event.take()
     }
 
+    /// For a host whose call is polled by somebody else.
     pub fn poll(&self, cx: &mut Context<'_>) -> Poll<Event> {
         let mut state = self.0.lock();
-        state.take().map(Poll::Ready).unwrap_or_else(|| {
+        let Some(event) = state.event.take() else {
             state.host = Some(cx.waker().clone());
-            Poll::Pending
-        })
+            return Poll::Pending;
+        };
+        let call = state.call.take();
+        drop(state);
+        call.into_iter().for_each(Waker::wake);
+        Poll::Ready(event)
     }
 
     pub fn answer(&self, answer: String) {
@@ -106,40 +66,22 @@ impl Mailbox {
         call.into_iter().for_each(Waker::wake);
     }
 
+    pub(super) fn poll_taken(&self, cx: &mut Context<'_>) -> Poll<()> {
+        self.poll_state(cx, |state| state.event.is_none().then_some(()))
+    }
+
     pub(super) fn poll_answer(&self, cx: &mut Context<'_>) -> Poll<String> {
+        self.poll_state(cx, |state| state.answer.take())
+    }
+
+    fn poll_state<T>(&self, cx: &mut Context<'_>, look: impl FnOnce(&mut State) -> Option<T>) -> Poll<T> {
         let mut state = self.0.lock();
-        state.answer.take().map(Poll::Ready).unwrap_or_else(|| {
+        if let Some(found) = look(&mut state) {
+            return Poll::Ready(found);
+        }
+        if state.call.as_ref().is_none_or(|call| !call.will_wake(cx.waker())) {
             state.call = Some(cx.waker().clone());
-            Poll::Pending
-        })
-    }
-}
-
-impl State {
-    fn take(&mut self) -> Option<Event> {
-        self.progress.pop().map(Event::Progress).or_else(|| self.decisive.take())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::runtime::Stop;
-
-    fn steps_before(outcome: Result<JsonObject>) -> Vec<usize> {
-        let mailbox = Mailbox::default();
-        (0..1000).for_each(|step| mailbox.post(Event::Progress(JsonObject::new().with("progress", step))));
-        mailbox.post(Event::Done(outcome));
-        let next = || match mailbox.take().unwrap() {
-            Event::Progress(step) => step.get("progress")?.parse().ok(),
-            _ => None,
-        };
-        std::iter::from_fn(next).collect()
-    }
-
-    #[test]
-    fn only_a_failure_overtakes_a_backlog_of_progress() {
-        assert_eq!(steps_before(Ok(JsonObject::new())), Vec::from_iter(0..1000));
-        assert_eq!(steps_before(Err(Stop::Cancelled.into())), Vec::from_iter(984..1000));
+        }
+        Poll::Pending
     }
 }

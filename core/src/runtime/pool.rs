@@ -1,85 +1,66 @@
-//! Threads for blocking work. The pool grows on demand, so that a hung server starves nobody.
+//! A few threads for what has no non-blocking form: looking up names, files and the browser.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Condvar, Mutex, after};
-use crate::error::{Error, Result};
+use super::after;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locks::{Condvar, Mutex};
+use crate::base::process::PerProcess;
 
+const MOST_THREADS: usize = 6;
 const STACK_BYTES: usize = 512 * 1024;
-const IDLE_LIFE: Duration = Duration::from_secs(5);
+const IDLE_LIFE: Duration = Duration::from_secs(2);
 
-/// Runs with a function to call once nothing that could block is left.
-type Task = Box<dyn FnOnce(&mut dyn FnMut()) + Send>;
+static POOL: PerProcess<Pool> = PerProcess::new();
 
 #[derive(Default)]
-pub(crate) struct Pool {
-    /// A stack, so that the warmest thread is used and the spare ones retire.
-    idle: Mutex<Vec<Arc<Worker>>>,
+struct Pool {
+    state: Mutex<State>,
+    has_work: Condvar,
 }
 
 #[derive(Default)]
-struct Worker {
-    task: Mutex<Option<Task>>,
-    assigned: Condvar,
+struct State {
+    waiting: VecDeque<Box<dyn FnOnce() + Send>>,
+    threads: usize,
+    idle: usize,
+}
+
+/// Starts `work` at once. It runs to its end even if nobody awaits its output.
+pub(crate) fn run<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<impl Future<Output = Result<T>>> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    let pool = POOL.get();
+    let mut state = pool.state.lock();
+    if state.idle <= state.waiting.len() && state.threads < MOST_THREADS {
+        let thread = std::thread::Builder::new().name("mcpdual-pool".into()).stack_size(STACK_BYTES);
+        match thread.spawn(|| pool.serve()) {
+            Ok(_) => state.threads += 1,
+            Err(cause) if state.threads == 0 => return Err(Error::resources("a thread", cause)),
+            Err(_) => {}
+        }
+    }
+    state.waiting.push_back(Box::new(move || drop(sender.send(work()))));
+    pool.has_work.notify_one();
+    Ok(async { receiver.await.map_err(|_| Error::new(ErrorKind::Internal, "a background task failed")) })
 }
 
 impl Pool {
-    pub fn spawn(&'static self, work: impl FnOnce() + Send + 'static) -> Result<()> {
-        self.spawn_then(work, drop)
-    }
-
-    /// Runs `work`, and then the quick `deliver`. The thread counts as idle in between, so that a caller who answers
-    /// a delivery with more work finds it, instead of starting another.
-    pub fn spawn_then<T>(
-        &'static self,
-        work: impl FnOnce() -> T + Send + 'static,
-        deliver: impl FnOnce(T) + Send + 'static,
-    ) -> Result<()> {
-        let task: Task = Box::new(|become_idle| {
-            let output = work();
-            become_idle();
-            deliver(output);
-        });
-        let idle = self.idle.lock().pop();
-        if let Some(worker) = idle {
-            *worker.task.lock() = Some(task);
-            worker.assigned.notify_one();
-            return Ok(());
-        }
-        let thread = std::thread::Builder::new().name("mcpdual-call".into()).stack_size(STACK_BYTES);
-        thread.spawn(|| self.work(task)).map(drop).map_err(|cause| Error::resources("a thread", cause))
-    }
-
-    fn work(&self, first: Task) {
-        let worker = Arc::new(Worker::default());
-        let mut next = Some(first);
-        while let Some(task) = next {
-            let mut listed = false;
-            let mut become_idle = || {
-                if !std::mem::replace(&mut listed, true) {
-                    self.idle.lock().push(worker.clone());
-                }
-            };
-            let _ = catch_unwind(AssertUnwindSafe(|| task(&mut become_idle)));
-            become_idle();
-            next = self.next_task(&worker);
-        }
-    }
-
-    fn next_task(&self, worker: &Arc<Worker>) -> Option<Task> {
+    fn serve(&self) {
         loop {
-            let mut task = worker.assigned.wait_for(worker.task.lock(), after(IDLE_LIFE), Option::is_some);
-            if task.is_some() {
-                return task.take();
-            }
-            let mut idle = self.idle.lock();
-            // If it is no longer listed, a task is on its way.
-            if let Some(position) = idle.iter().position(|other| Arc::ptr_eq(other, worker)) {
-                idle.remove(position);
-                return None;
-            }
+            let mut state = self.state.lock();
+            state.idle += 1;
+            state = self.has_work.wait_for(state, after(IDLE_LIFE), |state| !state.waiting.is_empty());
+            state.idle -= 1;
+            let Some(work) = state.waiting.pop_front() else {
+                state.threads -= 1;
+                return;
+            };
+            drop(state);
+            let _ = catch_unwind(AssertUnwindSafe(work));
         }
     }
 }

@@ -1,88 +1,56 @@
 //! Carries one message to a server and brings back what it says. Knows nothing of eras or operations.
+//!
+//! The layers above never ask which transport they have. Each method here does what fits either.
 
 mod density;
 pub(crate) mod http;
+mod message;
 mod reply;
 pub(crate) mod stdio;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use ureq::http::{HeaderMap, HeaderValue};
+use ::http::HeaderMap;
+use url::Url;
 
+pub(crate) use message::{Dialect, Incoming, Outgoing};
 pub(crate) use reply::{Answer, Foreign, Head, Reply};
 
-use crate::api::{Options, Target};
-use crate::error::{Error, ErrorKind, Result};
-use crate::memory::Memory;
-use crate::runtime::{Chores, Job, Relay, Shared};
-use crate::secrets::Secrets;
-use crate::version::{Era, Version};
+use crate::base::delivery::Unanswered;
+use crate::base::error::{Error, Result};
+use crate::base::json::Json;
+use crate::base::options::Options;
+use crate::base::reporter::Reporter;
+use crate::base::target::Target;
+use crate::runtime::{Cleanups, Job, Questions};
 use crate::wire::Notification;
 
-/// What every layer knows of one client's server.
-pub(crate) struct Peer {
-    pub shared: &'static Shared,
-    pub options: Options,
-    /// The server's name in errors and logs.
-    pub label: String,
-    pub secrets: Secrets,
-    pub chores: Chores,
-    pub memory: Memory,
-    /// The questions of subscriptions, as for a new token. Whoever waits for an event, or for a lock that a subscription
-    /// may hold while it asks, must serve it.
-    pub relay: Arc<Relay>,
-}
+/// The outcome of sending a message. A failure always says whether the server may have received it.
+pub(crate) type Sent<T> = std::result::Result<T, Unanswered>;
 
-impl Peer {
-    fn too_large(&self) -> Error {
-        let (label, limit) = (&self.label, self.options.max_message_bytes);
-        let text = format!(
-            "{label} sent a message of more than {limit} bytes, or of too many parts for that limit. If you expect \
-             that, raise max_message_bytes"
-        );
-        Error::new(ErrorKind::Limit, text)
-    }
-
-    fn mangled(&self, cause: &str) -> Error {
-        Error::protocol(format!("{} sent an answer that cannot be read: {cause}", self.label))
-    }
-}
-
-/// How a connection marks its messages.
-#[derive(Clone)]
-pub(crate) struct Dialect {
-    pub era: Era,
-    pub version: Option<Version>,
-    pub session: Option<HeaderValue>,
-}
-
-impl Dialect {
-    pub fn modern(version: Version) -> Self {
-        Self { era: Era::Modern, version: Some(version), session: None }
-    }
-}
-
-/// A message that is ready to send.
-pub(crate) struct Outgoing<'a, 'name> {
-    /// `None` for a notification or a response, which nobody answers.
-    pub id: Option<u64>,
-    pub method: &'a str,
-    /// The tool, prompt, resource or task that it is about.
-    pub name: Option<&'name str>,
-    pub body: String,
-    pub dialect: &'a Dialect,
-    /// The caller's own headers and those mirrored from its arguments.
-    pub headers: &'a HeaderMap,
-    /// Requests that set up the connection are never followed by `notifications/cancelled`.
-    pub cancellable: bool,
-    /// Whether a bare 401 comes back instead of starting a login, because it may be about the session.
+/// Hears of what makes remembered answers stale, whichever call it comes with.
+pub(crate) trait Observer: Send + Sync {
+    fn notified(&self, notification: &Notification);
+    /// Later requests may be for another user.
     #[cfg_attr(not(feature = "auth"), expect(dead_code))]
-    pub defers_login: bool,
+    fn identity_changed(&self);
 }
 
-impl<'a> Outgoing<'a, '_> {
-    pub fn unanswered(body: String, dialect: &'a Dialect, headers: &'a HeaderMap) -> Self {
-        Self { id: None, method: "", name: None, body, dialect, headers, cancellable: false, defers_login: false }
+/// What a transport is given by the client that owns it.
+pub(crate) struct Hooks {
+    pub observer: Arc<dyn Observer>,
+    /// The response to a request from the server, given its id and method.
+    pub respond: fn(&Json, &str) -> Option<String>,
+    pub cleanups: Cleanups,
+    #[cfg_attr(not(feature = "auth"), expect(dead_code))]
+    pub questions: Arc<Questions>,
+}
+
+impl Hooks {
+    fn response_to(&self, id: &Json, method: &str, reporter: &Reporter) -> Option<String> {
+        log::debug!("{}: the server sent a request of its own: {}", reporter.label, reporter.secrets.quote(method));
+        (self.respond)(id, method)
     }
 }
 
@@ -92,23 +60,31 @@ pub(crate) enum Transport {
 }
 
 impl Transport {
-    /// Checks the options. It starts nothing.
-    pub fn new(target: Target, mut peer: Peer) -> Result<(Self, Arc<Peer>)> {
+    /// Checks the options, and adds their secrets to `reporter`. It starts nothing.
+    pub fn new(target: Target, options: &Arc<Options>, reporter: Reporter, hooks: Hooks) -> Result<Self> {
         match target {
-            Target::Url(url) => {
-                let endpoint = http::Endpoint::new(&url, &peer.options, &mut peer.secrets)?;
-                let peer = Arc::new(peer);
-                Ok((Self::Http(http::Http::new(endpoint, peer.clone())), peer))
-            }
-            Target::Command(command) => {
-                let program = stdio::Program::new(command, &peer.options, &mut peer.secrets)?;
-                let peer = Arc::new(peer);
-                Ok((Self::Stdio(stdio::Launcher::new(program, peer.clone())), peer))
-            }
+            Target::Url(url) => http::Http::new(&url, options, reporter, hooks).map(Self::Http),
+            Target::Command(command) => stdio::Launcher::new(command, options, reporter, hooks).map(Self::Stdio),
         }
     }
 
-    pub fn is_http(&self) -> bool {
+    pub fn reporter(&self) -> &Arc<Reporter> {
+        match self {
+            Self::Http(http) => &http.reporter,
+            Self::Stdio(launcher) => &launcher.context.reporter,
+        }
+    }
+
+    /// The address at which other clients reach the very same server.
+    pub fn url(&self) -> Option<&Url> {
+        match self {
+            Self::Http(http) => Some(http.url()),
+            Self::Stdio(_) => None,
+        }
+    }
+
+    /// Whether messages have headers, and answers a status.
+    pub fn has_headers(&self) -> bool {
         matches!(self, Self::Http(_))
     }
 
@@ -117,6 +93,23 @@ impl Transport {
         match self {
             Self::Http(http) => Ok(Channel::Http(http.clone())),
             Self::Stdio(launcher) => launcher.start(job).await.map(Channel::Stdio),
+        }
+    }
+
+    /// Whether a channel that has broken may be replaced now.
+    pub fn admit_reopening(&self) -> Result<()> {
+        match self {
+            Self::Http(_) => Ok(()),
+            Self::Stdio(launcher) => launcher.admit_restart(),
+        }
+    }
+
+    /// The transport that can log in.
+    #[cfg(feature = "auth")]
+    pub fn logins(&self) -> Result<&http::Http> {
+        match self {
+            Self::Http(http) => Ok(http),
+            Self::Stdio(_) => Err(Error::config("a stdio server has no login: it takes its credentials from env")),
         }
     }
 
@@ -136,47 +129,79 @@ pub(crate) enum Channel {
 }
 
 impl Channel {
-    pub fn is_http(&self) -> bool {
-        matches!(self, Self::Http(_))
-    }
-
-    /// Whether a 401 to a call with these headers can lead to a login.
-    #[cfg_attr(not(feature = "auth"), expect(unused_variables))]
-    pub fn can_log_in(&self, headers: &HeaderMap) -> bool {
-        match self {
-            #[cfg(feature = "auth")]
-            Self::Http(http) => http.authorizer_for(headers).is_some_and(|authorizer| authorizer.can_log_in()),
-            _ => false,
-        }
-    }
-
-    pub fn process(&self) -> Option<&Arc<stdio::Process>> {
+    fn process(&self) -> Option<&Arc<stdio::Process>> {
         match self {
             Self::Http(_) => None,
             Self::Stdio(process) => Some(process),
         }
     }
 
-    /// Starts to end its process, if it has one.
+    /// Whether a 401 to a call with these headers can lead to a login.
+    pub fn can_log_in(&self, headers: &HeaderMap) -> bool {
+        matches!(self, Self::Http(http) if http.can_log_in(headers))
+    }
+
+    pub fn is_usable(&self) -> bool {
+        self.process().is_none_or(|process| process.is_usable())
+    }
+
+    /// False if the server was restarted in between.
+    pub fn has_same_server_as(&self, other: &Self) -> bool {
+        self.process().map(Arc::as_ptr) == other.process().map(Arc::as_ptr)
+    }
+
+    /// Notes that it answered a call, which a server that only ever crashes does not.
+    pub fn mark_served(&self) {
+        if let Some(process) = self.process() {
+            process.mark_served();
+        }
+    }
+
+    /// Starts to end its process, if it has one, with time to save.
     pub fn end(&self) {
-        self.process().inspect(|process| process.end(stdio::Ending::Graceful));
+        if let Some(process) = self.process() {
+            process.end(stdio::Ending::Graceful);
+        }
+    }
+
+    /// Like `end`, for a server that never connected and so has nothing to save.
+    pub fn abort(&self) {
+        if let Some(process) = self.process() {
+            process.end(stdio::Ending::Abrupt);
+        }
+    }
+
+    /// Resolves once no process of it is left.
+    pub async fn ended(&self) {
+        if let Some(process) = self.process() {
+            process.ended().await;
+        }
+    }
+
+    /// Adds what the server has said outside the protocol, which usually tells what is wrong.
+    pub fn with_diagnostics(&self, error: Error) -> Error {
+        match self.process() {
+            Some(process) => process.with_stderr(error),
+            None => error,
+        }
+    }
+
+    /// Asks the server in the background to forget the session of `dialect`. Closing the client waits for that.
+    #[cfg(feature = "legacy")]
+    pub fn delete_session(&self, dialect: Dialect, headers: HeaderMap) {
+        if let Self::Http(http) = self {
+            http.send_later(::http::Method::DELETE, String::new(), dialect, headers);
+        }
     }
 
     /// Sends a message. Dropping the exchange before its reply cancels it.
-    pub fn start<'a>(&'a self, job: &'a Job, message: Outgoing<'a, '_>) -> Result<Exchange<'a>> {
-        job.check()?;
+    pub async fn start<'a>(&'a self, job: &'a Job, message: Outgoing<'a>) -> Sent<Exchange<'a>> {
+        job.check().map_err(Error::not_received)?;
         match self {
-            Self::Http(http) => {
-                http::Exchange::start(http, job, message).map(|started| Exchange::Http(Box::new(started)))
-            }
+            Self::Http(http) => Box::pin(http::Exchange::start(http, job, message)).await.map(Exchange::Http),
             Self::Stdio(process) => stdio::Exchange::start(process, job, message).map(Exchange::Stdio),
         }
     }
-}
-
-pub(crate) enum Incoming {
-    Notification(Notification),
-    Reply(Reply),
 }
 
 /// One message on its way, and what comes back for it.
@@ -186,24 +211,31 @@ pub(crate) enum Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    pub async fn next(&mut self) -> Result<Incoming> {
+    pub async fn next(&mut self) -> Sent<Incoming> {
         match self {
-            Self::Http(exchange) => exchange.next(),
+            Self::Http(exchange) => exchange.next().await,
             Self::Stdio(exchange) => exchange.next().await,
         }
     }
 
-    pub async fn reply(mut self) -> Result<Reply> {
+    /// Whether notifications were dropped because they came faster than they were taken.
+    pub fn take_overflow(&self) -> bool {
+        matches!(self, Self::Stdio(exchange) if exchange.take_overflow())
+    }
+
+    pub async fn reply(mut self) -> Sent<Reply> {
         loop {
             if let Incoming::Reply(reply) = self.next().await? {
                 return Ok(reply);
             }
         }
     }
-}
 
-/// The response to a request from the server, which only legacy servers send.
-fn respond(peer: &Peer, id: &crate::json::Json, method: &str) -> Option<String> {
-    log::debug!("{}: the server sent a request of its own: {}", peer.label, peer.secrets.quote(method));
-    crate::legacy::answer_server_request(id, method)
+    /// `None` if the server has read the request and stays silent for `delay`. Only a process can be seen to read.
+    pub async fn reply_unless_silent(self, delay: Duration) -> Sent<Option<Reply>> {
+        match self {
+            Self::Stdio(exchange) => exchange.reply_unless_silent(delay).await,
+            other => other.reply().await.map(Some),
+        }
+    }
 }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use ureq::http::{HeaderMap, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 
-use super::Peer;
-use crate::error::{Error, ErrorKind};
-use crate::json::JsonObject;
-use crate::secrets::Secrets;
-use crate::version;
+use crate::base::challenge::Challenge;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::json::JsonObject;
+use crate::base::reporter::Reporter;
+use crate::base::secrets::Secrets;
+use crate::base::version;
 use crate::wire::{RpcError, code};
 
 pub(crate) struct Reply {
@@ -30,6 +31,11 @@ impl Head {
     /// Some legacy servers answer so for a session that they do not know.
     pub fn is_bare_401(&self) -> bool {
         self.status == 401 && self.challenge.is_none()
+    }
+
+    pub fn wants_credentials(&self) -> bool {
+        let lacks_scope = || self.challenge.as_deref().is_some_and(|text| Challenge::parse(text).lacks_scope);
+        self.status == 401 || (self.status == 403 && lacks_scope())
     }
 }
 
@@ -75,8 +81,7 @@ impl Reply {
     }
 
     pub fn wants_credentials(&self) -> bool {
-        let lacks_scope = |head: &Head| head.challenge.as_ref().is_some_and(|text| text.contains("insufficient_scope"));
-        self.head.as_ref().is_some_and(|head| head.status == 401 || (head.status == 403 && lacks_scope(head)))
+        self.head.as_ref().is_some_and(Head::wants_credentials)
     }
 
     fn kind(&self) -> ErrorKind {
@@ -139,10 +144,10 @@ impl Reply {
     }
 
     /// `headers` are the call's own, whose values are secrets too.
-    pub fn to_error(&self, peer: &Peer, method: &str, headers: &HeaderMap) -> Error {
-        let secrets = peer.secrets.and_headers(headers);
-        let text = format!("{} answered {method} with {}", peer.label, self.describe(&secrets));
-        let mut error = Error::new(self.kind(), text).with_delivered(true);
+    pub fn to_error(&self, reporter: &Reporter, method: &str, headers: &HeaderMap) -> Error {
+        let secrets = reporter.secrets.and_headers(headers);
+        let text = format!("{} answered {method} with {}", reporter.label, self.describe(&secrets));
+        let mut error = Error::new(self.kind(), text);
         error.0.code = self.code();
         error.0.data = self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.mask_json(data));
         error.0.status = self.status().filter(|_| !self.accepted());

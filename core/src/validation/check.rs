@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Objection;
 use super::meter::{self, Meter};
-use crate::error::ErrorKind;
+use crate::base::error::ErrorKind;
 
 const MOST_SCHEMA_BYTES: usize = 256 * 1024;
 const MOST_PATTERN_BYTES: usize = 1024 * 1024;

@@ -15,7 +15,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 use super::Objection;
-use crate::error::ErrorKind;
+use crate::base::error::ErrorKind;
 
 pub(super) const STACK_BYTES: usize = 32 * 1024 * 1024;
 const KEYWORD: &str = "mcpdual-step";

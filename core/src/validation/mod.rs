@@ -6,7 +6,8 @@ mod meter;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::process::PerProcess;
 use crate::runtime::Job;
 
 /// Why a value did not pass, in words that follow the tool's name.
@@ -27,6 +28,15 @@ impl Objection {
     }
 }
 
+/// For the validations that may run at once.
+struct Places(tokio::sync::Semaphore);
+
+impl Default for Places {
+    fn default() -> Self {
+        Self(tokio::sync::Semaphore::new(4))
+    }
+}
+
 struct SetOnDrop(Arc<AtomicBool>);
 
 impl Drop for SetOnDrop {
@@ -37,11 +47,14 @@ impl Drop for SetOnDrop {
 
 /// On a thread of its own, because the validator recurses as deep as the schema says, and cannot be polled.
 pub(crate) async fn validate(job: &Job, schema: Arc<str>, value: String) -> Result<Option<Objection>> {
+    // A burst of calls must not become a burst of threads.
+    static PLACES: PerProcess<Places> = PerProcess::new();
+    let place = job.wait(PLACES.get().0.acquire()).await?;
     let abandoned = SetOnDrop(Arc::default());
     let (flag, (sender, receiver)) = (abandoned.0.clone(), tokio::sync::oneshot::channel());
     let thread = std::thread::Builder::new().name("mcpdual-validate".into()).stack_size(meter::STACK_BYTES);
     thread
-        .spawn(move || drop(sender.send(check::check(&schema, &value, flag).err())))
+        .spawn(move || drop((sender.send(check::check(&schema, &value, flag).err()), place)))
         .map_err(|cause| Error::resources("a thread", cause))?;
     job.wait(receiver).await?.map_err(|_| Error::new(ErrorKind::Internal, "the JSON Schema validator failed"))
 }

@@ -1,7 +1,7 @@
 //! Sorts a server's text into messages, in one pass that copies no result.
 
 use super::{meta, method};
-use crate::json::{self, Invalid, Items, Json, JsonObject, Members, Scanner};
+use crate::base::json::{self, Invalid, Items, Json, JsonObject, Members, Scanner};
 
 pub(crate) enum Message {
     /// An answer. Its id is `None` when it is absent or null, and 0, which we never use, when it is not one of ours.
@@ -81,7 +81,6 @@ fn our_id(id: &str) -> u64 {
 
 /// Hands `each` the message in `text`, or each message of a batch.
 pub(crate) fn decode(text: String, mut each: impl FnMut(Message)) {
-    crate::os::expect_messages_of(text.len());
     let text = json::mend_surrogates(text);
     if !without_preamble(&text).starts_with('[') {
         return each(decode_one(text));

@@ -1,11 +1,13 @@
 //! JSON-RPC messages: reading what servers send, and writing ours. No I/O.
 
 mod incoming;
+mod nulls;
 mod outgoing;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use incoming::{Message, Notification, RpcError, decode, id_in_fragment};
+pub(crate) use nulls::{cleaned, is_clean, without_nulls};
 #[cfg(feature = "legacy")]
 pub(crate) use outgoing::notification;
 pub(crate) use outgoing::{Envelope, cancellation};
@@ -31,16 +33,6 @@ pub(crate) mod meta {
     pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
     pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
     pub const PROGRESS_TOKEN: &str = "progressToken";
-
-    /// Extensions are named like `_meta` keys that have a prefix.
-    pub fn is_extension_id(id: &str) -> bool {
-        let is_word = |word: &str, marks: &str| {
-            word.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
-                && word.trim_matches(|letter| marks.contains(letter)) == word
-        };
-        let is_label = |label: &str| label.starts_with(char::is_alphabetic) && is_word(label, "-");
-        id.split_once('/').is_some_and(|(prefix, name)| prefix.split('.').all(is_label) && is_word(name, "-_."))
-    }
 }
 
 pub(crate) mod method {

@@ -1,8 +1,8 @@
 //! Writes our requests and notifications.
 
 use super::{meta, method};
-use crate::json::JsonObject;
-use crate::version::Version;
+use crate::base::json::JsonObject;
+use crate::base::version::Version;
 
 /// What surrounds a request's own parameters.
 #[derive(Clone, Copy)]

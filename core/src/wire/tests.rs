@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::json::arbitrary::{indexed, object, parsed};
+use crate::base::json::arbitrary::{indexed, object, parsed};
 
 fn decoded(text: &str) -> Vec<Message> {
     let mut all = Vec::new();
@@ -65,16 +65,6 @@ fn a_fragment_gives_the_id_of_a_response_and_no_other() {
         (r#"{"jsonrpc":"2.0","method":"x","params":{"text":"xx"#, r#"xx"},"id":7}"#, None),
     ] {
         assert_eq!(id_in_fragment(start.as_bytes(), end.as_bytes()), expected, "{start} {end}");
-    }
-}
-
-#[test]
-fn an_extension_is_named_by_a_prefix_and_a_name() {
-    for id in ["io.modelcontextprotocol/tasks", "com.example-2/a_b.c-d", "x/"] {
-        assert!(meta::is_extension_id(id), "{id}");
-    }
-    for id in ["", "tasks", "/tasks", "com..example/a", "2com/a", "com-/a", "com_x/a", "com/a/b", "com/_a", "com/é"] {
-        assert!(!meta::is_extension_id(id), "{id}");
     }
 }
 

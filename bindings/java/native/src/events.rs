@@ -30,7 +30,8 @@ pub struct Events {
 
 impl Events {
     pub fn new() -> Self {
-        Self { queue: Queue::new(|| ()), pending: Mutex::default() }
+        // With no descriptor to be had, the core's own thread does the I/O.
+        Self { queue: Queue::with_descriptor().unwrap_or_else(|_| Queue::new(|| ())), pending: Mutex::default() }
     }
 
     /// Waits up to `limit` for events, and gives `store` up to `room` of them, with their positions.

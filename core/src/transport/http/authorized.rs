@@ -1,54 +1,97 @@
-//! Puts the client's token on a request, and sends the request again once a refused token has been replaced.
+//! Puts the client's token on a request, and has a token that the server refuses replaced.
 
 use std::sync::Arc;
 
-use ureq::http::header::AUTHORIZATION;
-use ureq::http::{HeaderMap, Method, Response};
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, Method};
 
-use super::lanes::Lane;
-use super::{Http, headers};
-use crate::auth::{Attempts, Authorizer, LoginStep};
-use crate::error::{Error, Result};
-use crate::json::JsonObject;
+use super::{Credential, Exchange, Http, Post, headers};
+use crate::auth::{Attempts, Authorizer, LoginStep, Refusal};
+use crate::base::error::{Error, Result};
+use crate::base::json::JsonObject;
+use crate::base::version::Era;
+use crate::net::Purpose;
 use crate::runtime::Job;
-use crate::transport::Outgoing;
+use crate::transport::{Dialect, Head, Outgoing, Sent};
+use crate::wire::{Envelope, method};
 
 impl Http {
     /// A call with an `Authorization` header of its own speaks for someone else.
-    pub fn authorizer_for(&self, headers: &HeaderMap) -> Option<&Authorizer> {
-        self.endpoint.authorizer.as_ref().filter(|_| !headers.contains_key(AUTHORIZATION))
+    pub(super) fn authorizer_for(&self, headers: &HeaderMap) -> Option<&Authorizer> {
+        self.authorizer.as_ref().filter(|_| !headers.contains_key(AUTHORIZATION))
     }
 
-    pub(super) fn post_authorized(
-        self: &Arc<Self>,
-        authorizer: &Authorizer,
-        job: &Job,
-        message: &Outgoing,
-    ) -> Result<(Lane, Response<ureq::Body>)> {
-        let mut attempts = Attempts::default();
-        loop {
-            let token = authorizer.fresh_header(self, job, &mut attempts)?;
-            let (lane, response) = self.send_once(job, Method::POST, message, token)?;
-            if response.status() != 401 {
-                authorizer.note_accepted(&attempts);
-            }
-            if !matches!(response.status().as_u16(), 401 | 403) {
-                return Ok((lane, response));
-            }
-            let (parts, body) = response.into_parts();
-            let head = headers::read_head(&parts);
-            attempts.defers_login = message.defers_login && head.is_bare_401();
-            if !authorizer.recover(self, job, &head, &mut attempts)? {
-                return Ok((lane, Response::from_parts(parts, body)));
-            }
-            // A login can outlast the time for which the server keeps the connection, so it is not used again.
+    pub(in crate::transport) fn can_log_in(&self, headers: &HeaderMap) -> bool {
+        self.authorizer_for(headers).is_some_and(Authorizer::can_log_in)
+    }
+
+    /// For a message that is not worth a renewal.
+    pub(super) fn credential_as_it_is(&self, headers: &HeaderMap) -> Credential {
+        let (header, identity) = self.authorizer_for(headers).map(Authorizer::credential).unwrap_or_default();
+        Credential { header, identity }
+    }
+
+    pub async fn log_in(&self, job: &Job, step: LoginStep, params: &JsonObject) -> Result<JsonObject> {
+        let missing = || Error::config("logging in and out needs the option auth, and no Authorization header");
+        self.authorizer.as_ref().ok_or_else(missing)?.run(job, step, params, self.ask_for_challenge(job)).await
+    }
+
+    /// Tries once more to save a login whose save has failed.
+    pub async fn save_login(&self, job: &Job) -> Result<()> {
+        match &self.authorizer {
+            Some(authorizer) => authorizer.save_unsaved(job).await,
+            None => Ok(()),
         }
     }
 
-    pub fn log_in(&self, job: &Job, step: LoginStep, params: &JsonObject) -> Result<JsonObject> {
-        let authorizer = self.endpoint.authorizer.as_ref();
-        authorizer
-            .ok_or_else(|| Error::config("logging in and out needs the option auth, and no Authorization header"))?
-            .run(self, job, step, params)
+    /// Sends a harmless request with no token.
+    async fn ask_for_challenge(&self, job: &Job) -> Result<Refusal> {
+        let (version, method) = (Era::Modern.newest(), method::LIST_TOOLS);
+        let (name, release) = &self.options.client_info;
+        let info = JsonObject::new().with("name", name).with("version", release);
+        let envelope =
+            Envelope { id: 1, method, modern: Some((version, info.as_str(), "{}")), meta: None, wants_progress: false };
+        let (dialect, own) = (Dialect::modern(version), HeaderMap::new());
+        let body = envelope.encode(&JsonObject::new());
+        let message = Outgoing { id: Some(1), method, ..Outgoing::unanswered(body, &dialect, &own) };
+        let response = self.send(job, &Post::new(Method::POST, Purpose::Call, message), &Credential::default()).await?;
+        Ok(refusal_in(&headers::read_head(response.status, &response.headers)))
+    }
+}
+
+fn refusal_in(head: &Head) -> Refusal {
+    Refusal { status: head.status, challenge: head.challenge.clone().unwrap_or_default() }
+}
+
+impl<'a> Exchange<'a> {
+    /// Sends the request again once its token has been replaced, unless it may have run.
+    pub(super) async fn post_authorized(
+        &mut self,
+        http: &'a Arc<Http>,
+        authorizer: &Authorizer,
+        post: &Post<'a>,
+    ) -> Sent<()> {
+        let (job, mut attempts) = (self.job, Attempts::default());
+        loop {
+            let (header, identity) =
+                authorizer.fresh_credential(job, &mut attempts).await.map_err(Error::not_received)?;
+            self.begin_reading(http.send(job, post, &Credential { header, identity }).await?);
+            if self.head.status != 401 {
+                authorizer.note_accepted(&attempts);
+            }
+            if !self.head.wants_credentials() {
+                return Ok(());
+            }
+            let refusal = refusal_in(&self.head);
+            attempts.defers_login = post.message.defers_login && self.head.is_bare_401();
+            // Read before a login, which can outlast the connection.
+            let shows_a_run = Box::pin(self.read_ahead()).await;
+            let may_have_run = post.message.has_effects && shows_a_run;
+            match Box::pin(authorizer.recover(job, &refusal, &mut attempts)).await {
+                Ok(is_replaced) if may_have_run || !is_replaced => return Ok(()),
+                Ok(_) => {}
+                Err(error) => return Err(if may_have_run { error.maybe_received() } else { error.not_received() }),
+            }
+        }
     }
 }

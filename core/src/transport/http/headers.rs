@@ -3,18 +3,20 @@
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ureq::http::header::{self, HeaderName};
-use ureq::http::{HeaderMap, HeaderValue, response};
+use http::header::{self, HeaderName};
+use http::{HeaderMap, HeaderValue};
 
-use crate::error::{Error, Result};
-use crate::secrets::printable;
+use crate::base::error::{Error, Result};
+use crate::base::version::Era;
+use crate::net::{USER_AGENT, header_value};
 use crate::transport::{Head, Outgoing};
-use crate::version::Era;
 
-const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
-const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
-const METHOD: HeaderName = HeaderName::from_static("mcp-method");
-const NAME: HeaderName = HeaderName::from_static("mcp-name");
+static SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+static VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+static METHOD: HeaderName = HeaderName::from_static("mcp-method");
+static NAME: HeaderName = HeaderName::from_static("mcp-name");
+pub(super) static TOKEN: HeaderName = header::AUTHORIZATION;
+pub(super) static COOKIES: HeaderName = header::COOKIE;
 
 /// The transport owns these. Config files often repeat them, so a caller's value is ignored, not refused.
 const OURS: [&str; 11] = [
@@ -48,20 +50,10 @@ pub(crate) fn checked(pairs: &[(String, String)]) -> Result<HeaderMap> {
         } else if headers.len() >= 1000 {
             return Err(Error::config("there are more than 1000 headers"));
         } else {
-            headers.append(&name, value(name.as_str(), text)?);
+            headers.append(&name, header_value(name.as_str(), text)?);
         }
     }
     Ok(headers)
-}
-
-/// Surrounding white space is dropped, since a token read from a file ends in a newline.
-pub(crate) fn value(name: &str, text: &str) -> Result<HeaderValue> {
-    let text = text.trim_start_matches('\u{feff}').trim();
-    let mut value = HeaderValue::from_bytes(text.as_bytes()).map_err(|_| {
-        Error::config(format!("the value of {} holds a line break or another control character", printable(name)))
-    })?;
-    value.set_sensitive(true);
-    Ok(value)
 }
 
 /// Any text as a header value, in the protocol's base64 form where it would not survive as it is.
@@ -76,48 +68,50 @@ pub(crate) fn encoded(text: &str) -> HeaderValue {
     value.unwrap_or(HeaderValue::from_static(""))
 }
 
-/// Whether a call speaks for someone other than its client, and so must share no cookie or result with it.
-pub(crate) fn has_credentials(own: &HeaderMap) -> bool {
-    !own.is_empty() && (own.contains_key(header::AUTHORIZATION) || own.contains_key(header::COOKIE))
-}
-
 /// The headers of every request that a client sends.
 pub(super) fn standing(own: HeaderMap) -> HeaderMap {
-    // With room for those of each message, so that a clone never has to grow.
-    let mut headers = HeaderMap::with_capacity(own.len() + 10);
+    let mut headers = HeaderMap::new();
     headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
-    headers.insert(header::USER_AGENT, HeaderValue::from_static(concat!("mcpdual/", env!("CARGO_PKG_VERSION"))));
+    headers.insert(header::USER_AGENT, USER_AGENT);
     headers.extend(own);
     headers
 }
 
-pub(super) fn for_message(standing: &HeaderMap, message: &Outgoing) -> HeaderMap {
-    let mut headers = standing.clone();
-    if !message.headers.is_empty() {
-        headers.extend(message.headers.clone());
-    }
-    if let Some(version) = message.dialect.version {
-        headers.insert(VERSION, HeaderValue::from_static(version));
-    }
-    if let Some(session) = &message.dialect.session {
-        headers.insert(SESSION, session.clone());
-    }
-    if message.dialect.era == Era::Modern && message.id.is_some() {
-        headers.insert(METHOD, encoded(message.method));
-        if let Some(name) = message.name {
-            headers.insert(NAME, encoded(name));
-        }
-    }
-    headers
+/// The headers of one message.
+pub(super) struct Own<'a> {
+    callers: &'a HeaderMap,
+    session: Option<&'a HeaderValue>,
+    protocols: [(&'static HeaderName, Option<HeaderValue>); 3],
 }
 
-pub(super) fn read_head(response: &response::Parts) -> Head {
-    let headers = &response.headers;
-    let mut head = Head { status: response.status.as_u16(), ..Head::default() };
-    head.session = headers.get(SESSION).filter(|id| !id.is_empty()).cloned();
-    if !response.status.is_success() {
+impl<'a> Own<'a> {
+    pub fn of(message: &Outgoing<'a>) -> Self {
+        let is_routed = message.dialect.era == Era::Modern && message.id.is_some();
+        let protocols = [
+            (&VERSION, message.dialect.version.map(HeaderValue::from_static)),
+            (&METHOD, is_routed.then(|| encoded(message.method))),
+            (&NAME, message.name.as_deref().filter(|_| is_routed).map(encoded)),
+        ];
+        Self { callers: message.headers, session: message.dialect.session.as_ref(), protocols }
+    }
+
+    /// A call's header replaces the client's of that name.
+    pub fn with_standing<'b>(&'b self, standing: &'b HeaderMap) -> Vec<(&'b HeaderName, &'b HeaderValue)> {
+        let mut all = Vec::with_capacity(standing.len() + self.callers.len() + 6);
+        all.extend(standing.iter().filter(|(name, _)| !self.callers.contains_key(*name)));
+        all.extend(self.callers);
+        all.extend(self.protocols.iter().filter_map(|(name, value)| Some((*name, value.as_ref()?))));
+        all.extend(self.session.map(|session| (&SESSION, session)));
+        all
+    }
+}
+
+pub(super) fn read_head(status: u16, headers: &HeaderMap) -> Head {
+    let mut head = Head { status, ..Head::default() };
+    head.session = headers.get(&SESSION).filter(|id| !id.is_empty()).cloned();
+    if !(200..300).contains(&status) {
         head.retry_after = headers.get(header::RETRY_AFTER).and_then(|value| retry_after(value, SystemTime::now()));
         let challenges = headers.get_all(header::WWW_AUTHENTICATE).iter();
         let challenges: Vec<_> = challenges.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();

@@ -1,162 +1,184 @@
-//! Streamable HTTP. All of its I/O blocks the thread of the job that asked for it.
+//! Streamable HTTP: each message is one POST.
 
-mod agent;
 #[cfg(feature = "auth")]
 mod authorized;
-pub(crate) mod body;
-mod buffers;
 mod cookies;
-mod dial;
-mod endpoint;
 mod exchange;
-#[cfg(feature = "auth")]
-mod fetch;
 pub(crate) mod headers;
-mod lanes;
-mod proxy;
-mod socket;
-mod tls;
-mod trust;
+pub(crate) mod messages;
+mod redirects;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use ureq::http::header::AUTHORIZATION;
-use ureq::http::{HeaderMap, HeaderValue, Method, Request, Response};
+use bytes::Bytes;
+use http::header::{AUTHORIZATION, COOKIE};
+use http::{HeaderMap, HeaderValue, Method};
 use url::Url;
 
-pub(crate) use endpoint::Endpoint;
-pub(crate) use exchange::{Exchange, old_transport};
+use self::cookies::Cookies;
+pub(crate) use self::exchange::{Exchange, old_transport};
+use self::headers::Own;
+use super::{Dialect, Hooks, Outgoing, Sent};
 #[cfg(feature = "auth")]
-pub(crate) use fetch::Fetched;
-#[cfg(feature = "auth")]
-pub(crate) use tls::read_pem;
-
-use self::lanes::{Lane, Lanes};
-use super::{Dialect, Outgoing, Peer};
-use crate::api::shown;
-use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::Job;
+use crate::auth::{Authorizer, ProtectedServer};
+use crate::base::error::{Error, Result};
+use crate::base::options::Options;
+use crate::base::reporter::Reporter;
+use crate::base::target::parse_url;
+use crate::net::{HttpClient, Location, Purpose, Request, Response, basic_credentials};
+use crate::runtime::{Job, spawn};
 
 /// The limit on a message that nobody waits for: a cancellation, a DELETE.
 const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Http {
-    pub endpoint: Endpoint,
-    pub peer: Arc<Peer>,
-    lanes: Arc<Lanes>,
-    cookies: cookies::Jar,
+    pub(super) reporter: Arc<Reporter>,
+    location: Location,
+    /// Those of every request.
+    headers: HeaderMap,
+    client: Arc<HttpClient>,
+    cookies: Cookies,
+    options: Arc<Options>,
+    hooks: Hooks,
+    #[cfg(feature = "auth")]
+    authorizer: Option<Authorizer>,
+}
+
+/// The client's token, and a number that changes whenever it may have become another user's.
+#[derive(Default)]
+struct Credential {
+    header: Option<HeaderValue>,
+    identity: u64,
+}
+
+/// A message as it goes out, perhaps more than once.
+struct Post<'a> {
+    verb: Method,
+    purpose: Purpose,
+    body: Bytes,
+    message: Outgoing<'a>,
+}
+
+impl<'a> Post<'a> {
+    fn new(verb: Method, purpose: Purpose, mut message: Outgoing<'a>) -> Self {
+        Self { verb, purpose, body: std::mem::take(&mut message.body).into(), message }
+    }
 }
 
 impl Http {
-    pub fn new(endpoint: Endpoint, peer: Arc<Peer>) -> Arc<Self> {
-        let lanes = Lanes::new(endpoint.route.clone(), peer.clone());
-        Arc::new(Self { endpoint, peer, lanes, cookies: cookies::Jar::default() })
+    pub(super) fn new(url: &str, options: &Arc<Options>, mut reporter: Reporter, hooks: Hooks) -> Result<Arc<Self>> {
+        let (url, secrets) = (parse_url(url)?, &mut reporter.secrets);
+        secrets.add_url(&url);
+        let mut own = headers::checked(&options.headers)?;
+        if let Some(basic) = basic_credentials(&url)? {
+            own.entry(AUTHORIZATION).or_insert(basic);
+        }
+        own.values().for_each(|value| secrets.add_header(&String::from_utf8_lossy(value.as_bytes())));
+        // The header wins, so that a default `auth` for many servers leaves alone those that have their own.
+        #[cfg(feature = "auth")]
+        let auth = options.auth.as_ref().filter(|_| !own.contains_key(AUTHORIZATION));
+        #[cfg(feature = "auth")]
+        auth.iter().flat_map(|auth| auth.secrets()).for_each(|secret| secrets.add_header(secret));
+
+        let client = Arc::new(HttpClient::new(&url, options, secrets)?);
+        let (location, headers, reporter) = (Location::new(url)?, headers::standing(own), Arc::new(reporter));
+        #[cfg(feature = "auth")]
+        let authorizer = auth.map(|auth| {
+            let observer = hooks.observer.clone();
+            let server = ProtectedServer {
+                url: location.url.clone(),
+                headers: headers.clone(),
+                client: client.clone(),
+                options: options.clone(),
+                reporter: reporter.clone(),
+                cleanups: hooks.cleanups.clone(),
+                questions: hooks.questions.clone(),
+                on_new_identity: Box::new(move || observer.identity_changed()),
+            };
+            Authorizer::new(auth, server)
+        });
+        Ok(Arc::new(Self {
+            #[cfg(feature = "auth")]
+            authorizer: authorizer.transpose()?,
+            reporter,
+            location,
+            headers,
+            client,
+            cookies: Cookies::default(),
+            options: options.clone(),
+            hooks,
+        }))
     }
 
-    pub fn close(&self) {
-        self.lanes.close();
+    /// Without userinfo.
+    pub fn url(&self) -> &Url {
+        &self.location.url
+    }
+
+    pub(super) fn close(&self) {
+        self.client.close();
         #[cfg(feature = "auth")]
-        self.endpoint.authorizer.as_ref().inspect(|authorizer| authorizer.close());
+        if let Some(authorizer) = &self.authorizer {
+            authorizer.close();
+        }
     }
 
     /// Sends a message in the background, and ignores the outcome. Closing the client waits for it.
-    pub fn send_later(self: &Arc<Self>, verb: Method, body: String, dialect: Dialect, own_headers: HeaderMap) {
-        let (http, chore) = (self.clone(), self.peer.chores.begin());
-        let sent = self.peer.shared.pool.spawn(move || {
-            let job = Job::detached(http.peer.shared, true, COURTESY_TIMEOUT);
-            http.send_and_forget(&job, verb, &Outgoing::unanswered(body, &dialect, &own_headers));
-            drop(chore);
+    pub(super) fn send_later(self: &Arc<Self>, verb: Method, body: String, dialect: Dialect, own_headers: HeaderMap) {
+        let (http, connections, cleanup) = (self.clone(), self.client.keep_connections(), self.hooks.cleanups.begin());
+        let sending = spawn(async move {
+            let message = Outgoing::unanswered(body, &dialect, &own_headers);
+            http.send_and_forget(&Job::detached(COURTESY_TIMEOUT), verb, message).await;
+            drop((http, connections, cleanup));
         });
-        if let Err(error) = sent {
-            log::debug!("{}: {error}", self.peer.label);
+        if let Err(error) = sending {
+            log::debug!("{}: {error}", self.reporter.label);
         }
     }
 
-    fn send_and_forget(&self, job: &Job, verb: Method, message: &Outgoing) {
-        #[cfg(feature = "auth")]
-        let token = self.authorizer_for(message.headers).and_then(|authorizer| authorizer.header());
-        #[cfg(not(feature = "auth"))]
-        let token = None;
-        match self.send_once(job, verb, message, token) {
-            Ok((lane, response)) => self.lanes.give_back(lane, Some(response.into_body().into_reader())),
-            Err(error) => log::debug!("{error}"),
+    async fn send_and_forget(&self, job: &Job, verb: Method, message: Outgoing<'_>) {
+        let credential = self.credential_as_it_is(message.headers);
+        match self.send(job, &Post::new(verb, Purpose::Urgent, message), &credential).await {
+            Ok(response) => response.body.finish(),
+            Err(unanswered) => log::debug!("{}", unanswered.error),
         }
     }
 
-    /// Returns once the head of the response is there.
-    fn post(self: &Arc<Self>, job: &Job, message: &Outgoing) -> Result<(Lane, Response<ureq::Body>)> {
-        #[cfg(feature = "auth")]
-        if let Some(authorizer) = self.authorizer_for(message.headers) {
-            return self.post_authorized(authorizer, job, message);
+    /// Follows redirects, and returns once the head of the last response is there.
+    async fn send(&self, job: &Job, post: &Post<'_>, credential: &Credential) -> Sent<Response> {
+        let (own, jar) = (Own::of(&post.message), self.cookies.jar_of(credential.identity, post.message.headers));
+        let mut moved = None;
+        for _ in 0..=self.options.max_redirects {
+            let location = moved.as_ref().unwrap_or(&self.location);
+            let mut headers = own.with_standing(&self.headers);
+            headers.extend(credential.header.iter().map(|token| (&headers::TOKEN, token)));
+            let cookie = jar.header_for(&location.url, &headers);
+            if let Some(cookie) = &cookie {
+                headers.retain(|(name, _)| *name != COOKIE);
+                headers.push((&headers::COOKIES, cookie));
+            }
+            let request = Request { method: &post.verb, location, headers, body: &post.body };
+            let response = self.client.send(job, &request, post.purpose, &self.reporter).await?;
+            jar.keep_from(&response.headers, &location.url, &self.reporter.secrets);
+            if !(300..400).contains(&response.status) {
+                return Ok(response);
+            }
+            let target = redirects::target(&location.url, &response, post.message.headers, &self.reporter)?;
+            response.body.finish();
+            moved = Some(Location::new(target).map_err(Error::not_received)?);
         }
-        self.send_once(job, Method::POST, message, None)
-    }
-
-    /// Sends `message`, following redirects.
-    fn send_once(
-        &self,
-        job: &Job,
-        verb: Method,
-        message: &Outgoing,
-        token: Option<HeaderValue>,
-    ) -> Result<(Lane, Response<ureq::Body>)> {
-        let uses_jar = !headers::has_credentials(message.headers);
-        let mut moved: Option<(Url, ureq::http::Uri)> = None;
-        for _ in 0..=self.peer.options.max_redirects {
-            let (url, uri) = moved.as_ref().map_or((&self.endpoint.url, &self.endpoint.uri), |(url, uri)| (url, uri));
-            let mut request = Request::new(message.body.as_bytes());
-            (*request.method_mut(), *request.uri_mut()) = (verb.clone(), uri.clone());
-            *request.headers_mut() = headers::for_message(&self.endpoint.headers, message);
-            if let Some(token) = &token {
-                request.headers_mut().insert(AUTHORIZATION, token.clone());
-            }
-            if uses_jar {
-                self.cookies.add_to(request.headers_mut(), url);
-            }
-
-            let lane = self.lanes.take();
-            let response = lane.run(job, request)?;
-            if uses_jar {
-                self.cookies.keep_from(response.headers(), url, &self.peer.secrets);
-            }
-            if !response.status().is_redirection() {
-                return Ok((lane, response));
-            }
-            let next = self.redirect_target(url, &response, message.headers)?;
-            self.lanes.give_back(lane, Some(response.into_body().into_reader()));
-            moved = Some(endpoint::split(next)?);
-        }
-        let (label, limit) = (&self.peer.label, self.peer.options.max_redirects);
-        Err(Error::new(
-            ErrorKind::Limit,
-            format!("{label} redirected more than {limit} times. Check the URL for a loop"),
-        ))
-    }
-
-    /// Only 307 and 308 keep the method and the body, and only the same origin may see the headers.
-    fn redirect_target(&self, from: &Url, response: &Response<ureq::Body>, own_headers: &HeaderMap) -> Result<Url> {
-        let status = response.status().as_u16();
-        let location = response.headers().get("location").map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let target = location.and_then(|location| from.join(&location).ok());
-        let label = &self.peer.label;
-        let text = match target {
-            Some(target) if matches!(status, 307 | 308) && has_same_origin(&target, from) => return Ok(target),
-            Some(target) => format!(
-                "{label} redirected with HTTP {status} to {}, and nothing was sent there: only 307 and 308 within the \
-                 same origin are followed. If you trust that address, use it as the URL",
-                self.peer.secrets.and_headers(own_headers).quote(&shown(&target))
-            ),
-            None => format!("{label} answered with HTTP {status} and no valid Location. Check the URL"),
-        };
-        let mut error = Error::new(ErrorKind::Http, text);
-        error.0.status = Some(status);
-        // After a POST these mean "done, now look over there".
-        Err(error.with_delivered(matches!(status, 302 | 303)))
+        Err(redirects::too_many(&self.reporter.label, self.options.max_redirects).not_received())
     }
 }
 
-/// The scheme is compared too, because a `blob:` URL has the origin of the URL inside it.
-fn has_same_origin(a: &Url, b: &Url) -> bool {
-    a.scheme() == b.scheme() && a.origin() == b.origin()
+#[cfg(not(feature = "auth"))]
+impl Http {
+    pub(super) fn can_log_in(&self, _: &HeaderMap) -> bool {
+        false
+    }
+
+    fn credential_as_it_is(&self, _: &HeaderMap) -> Credential {
+        Credential::default()
+    }
 }

@@ -1,38 +1,22 @@
-//! The requests that wait for one process, and who is reading its output for them. No I/O.
+//! The requests that wait for one process. No I/O.
 
 use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
-use crate::error::{Error, Result};
+use crate::base::error::Error;
 use crate::runtime::Backlog;
-use crate::transport::{Answer, Incoming, Reply};
+use crate::transport::{Answer, Incoming, Reply, Sent};
 use crate::wire::{Notification, RpcError};
 
 /// JSON-RPC's codes for a parse error and an invalid request.
 const UNREADABLE: [i64; 2] = [-32700, -32600];
-/// How long the pipe may go unwatched between two blocking calls, and how long one of them keeps it.
-pub(super) const LOAN: Duration = Duration::from_millis(20);
-
-/// Waking the caller from another thread costs more than all the rest of a small call. So when one thread makes
-/// blocking calls back to back, the reactor steps aside and that thread reads its own answers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Reader {
-    #[default]
-    Reactor,
-    Caller,
-    /// Between two loans. The reactor takes the pipe back if a whole `LOAN` passes without one.
-    Nobody {
-        lent_lately: bool,
-    },
-}
 
 #[derive(Default)]
 pub(super) struct Calls {
     pending: HashMap<u64, Pending>,
-    pub reader: Reader,
-    last_solo_answer: Option<Instant>,
+    /// Woken by the next request.
+    pub supervisor: Option<Waker>,
     pub death: Option<Error>,
     newest: u64,
     answered: u64,
@@ -43,9 +27,8 @@ pub(super) struct Calls {
 #[derive(Default)]
 struct Pending {
     is_opening: bool,
-    can_borrow: bool,
     notifications: Backlog<Notification>,
-    outcome: Option<Result<Answer>>,
+    outcome: Option<Sent<Answer>>,
     waker: Option<Waker>,
 }
 
@@ -58,25 +41,9 @@ impl Calls {
         self.pending.keys().next().copied().filter(|_| self.pending.len() == 1)
     }
 
-    /// Returns whether the caller now has the pipe.
-    pub fn add(&mut self, id: u64, is_opening: bool, can_borrow: bool) -> bool {
+    pub fn add(&mut self, id: u64, is_opening: bool) {
         self.newest = self.newest.max(id);
-        self.pending.insert(id, Pending { is_opening, can_borrow, ..Pending::default() });
-        let borrows = can_borrow && matches!(self.reader, Reader::Nobody { .. });
-        if borrows {
-            self.reader = Reader::Caller;
-        }
-        borrows
-    }
-
-    /// Gives the pipe to the reactor if nobody is reading it for a waiting call. Returns whether to tell the reactor.
-    pub fn summon_reactor(&mut self) -> bool {
-        let needed =
-            matches!(self.reader, Reader::Nobody { .. }) && self.pending.values().any(|call| call.outcome.is_none());
-        if needed {
-            self.reader = Reader::Reactor;
-        }
-        needed
+        self.pending.insert(id, Pending { is_opening, ..Pending::default() });
     }
 
     /// Returns whether it was still unanswered.
@@ -108,15 +75,11 @@ impl Calls {
         (is_unreadable || self.pending[&id].is_opening).then_some(id)
     }
 
-    pub fn has_news(&self, id: u64) -> bool {
-        self.pending.get(&id).is_none_or(|call| call.outcome.is_some() || !call.notifications.is_empty())
-    }
-
     pub fn take_overflow(&mut self, id: u64) -> bool {
         self.pending.get_mut(&id).is_some_and(|call| call.notifications.take_overflow())
     }
 
-    pub fn poll(&mut self, id: u64, waker: &Waker) -> Poll<Result<Incoming>> {
+    pub fn poll(&mut self, id: u64, waker: &Waker) -> Poll<Sent<Incoming>> {
         let Some(call) = self.pending.get_mut(&id) else { return Poll::Pending };
         if let Some(notification) = call.notifications.pop() {
             return Poll::Ready(Ok(Incoming::Notification(notification)));
@@ -136,24 +99,17 @@ impl Calls {
         call.waker.take()
     }
 
-    pub fn settle(&mut self, id: u64, outcome: Result<Answer>) -> Option<Waker> {
-        let is_solo = self.pending.len() == 1;
+    pub fn settle(&mut self, id: u64, outcome: Sent<Answer>) -> Option<Waker> {
         let call = self.pending.get_mut(&id).filter(|call| call.outcome.is_none())?;
         call.outcome = Some(outcome);
-        if self.reader == Reader::Reactor {
-            let now = (is_solo && call.can_borrow).then(Instant::now);
-            if std::mem::replace(&mut self.last_solo_answer, now).zip(now).is_some_and(|(last, now)| now - last < LOAN)
-            {
-                self.reader = Reader::Nobody { lent_lately: true };
-            }
-        }
         call.waker.take()
     }
 
     /// Fails every call. Those in `unread` are known not to have run.
     pub fn fail_all(&mut self, death: Error, unread: &[u64]) -> Vec<Waker> {
         for (id, call) in &mut self.pending {
-            call.outcome.get_or_insert_with(|| Err(death.clone().with_delivered(!unread.contains(id))));
+            let failure = if unread.contains(id) { Error::not_received } else { Error::maybe_received };
+            call.outcome.get_or_insert_with(|| Err(failure(death.clone())));
         }
         self.death = Some(death);
         self.pending.values_mut().filter_map(|call| call.waker.take()).collect()

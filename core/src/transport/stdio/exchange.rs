@@ -1,56 +1,43 @@
 //! One request to a process, from the caller's side.
 
 use std::future::poll_fn;
-use std::pin::pin;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::calls::{LOAN, Reader};
-use super::platform::Pipes;
-use super::{Flow, Process};
-use crate::error::{Error, Result};
-use crate::runtime::{Job, after};
-use crate::transport::{Answer, Foreign, Incoming, Outgoing, Reply};
+use super::Process;
+use crate::base::delivery::{Delivery, Unanswered};
+use crate::runtime::{Job, TaskWaiter, after};
+use crate::transport::{Answer, Foreign, Incoming, Outgoing, Reply, Sent};
 use crate::wire;
+
+/// With more calls in flight than this, requests are gathered and leave in one write.
+const MOST_CALLS_WRITING_AT_ONCE: usize = 2;
+const READ_POLL: Duration = Duration::from_millis(25);
 
 pub(crate) struct Exchange<'a> {
     process: &'a Process,
     job: &'a Job,
     /// `None` once nothing more is to come.
-    id: Option<u64>,
+    waiting: Option<(u64, TaskWaiter)>,
     cancellable: bool,
-    has_pipe: bool,
-    owes_flush: bool,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn start(process: &'a Process, job: &'a Job, message: Outgoing) -> Result<Self> {
-        let mut calls = process.calls.lock();
-        if let Some(death) = &calls.death {
-            return Err(death.clone());
-        }
-        let has_pipe = message.id.is_some_and(|id| {
-            calls.add(id, !message.cancellable, job.blocking && message.cancellable && Pipes::CAN_LEND)
-        });
-        let (summon, at_once) = (calls.summon_reactor(), job.blocking || message.id.is_none() || calls.len() <= 1);
-        drop(calls);
-        if summon {
-            process.wake_reader.notify_one();
-        }
-        let owes_flush = if at_once {
+    pub fn start(process: &'a Process, job: &'a Job, message: Outgoing) -> Sent<Self> {
+        let in_flight = process.expect_answer(message.id, !message.cancellable)?;
+        let waiting = message.id.map(|id| (id, process.waiter()));
+        if waiting.is_none() || in_flight <= MOST_CALLS_WRITING_AT_ONCE {
             process.send(message.id, message.body);
-            false
         } else {
-            process.send_with_others(message.id, message.body)
-        };
-        Ok(Self { process, job, id: message.id, cancellable: message.cancellable, has_pipe, owes_flush })
+            process.send_with_others(message.id, message.body);
+        }
+        Ok(Self { process, job, waiting, cancellable: message.cancellable })
     }
 
-    /// Whether notifications were dropped because they came faster than they were taken.
     pub fn take_overflow(&self) -> bool {
-        self.id.is_some_and(|id| self.process.calls.lock().take_overflow(id))
+        self.waiting.as_ref().is_some_and(|(id, _)| self.process.calls.lock().take_overflow(*id))
     }
 
-    pub async fn next(&mut self) -> Result<Incoming> {
+    pub async fn next(&mut self) -> Sent<Incoming> {
         loop {
             if let Some(incoming) = self.next_until(None).await? {
                 return Ok(incoming);
@@ -58,75 +45,61 @@ impl<'a> Exchange<'a> {
         }
     }
 
+    /// Silence counts from when the server has read the request: one started by `npx` or `uvx` may take a minute to
+    /// get that far.
+    pub async fn reply_unless_silent(mut self, delay: Duration) -> Sent<Option<Reply>> {
+        let mut silent_at = None;
+        loop {
+            match self.next_until(Some(silent_at.unwrap_or(after(READ_POLL)))).await? {
+                Some(Incoming::Reply(reply)) => return Ok(Some(reply)),
+                _ if silent_at.is_some_and(|at| at <= Instant::now()) => return Ok(None),
+                _ => silent_at = silent_at.or_else(|| self.process.has_read_everything().then(|| after(delay))),
+            }
+        }
+    }
+
     /// `None` if nothing has come by `until`.
-    pub async fn next_until(&mut self, until: Option<Instant>) -> Result<Option<Incoming>> {
-        let Some(id) = self.id else {
+    async fn next_until(&mut self, until: Option<Instant>) -> Sent<Option<Incoming>> {
+        let Some((id, waiter)) = &self.waiting else {
             return Ok(Some(Incoming::Reply(Reply { head: None, answer: Answer::Foreign(Foreign::Empty) })));
         };
-        if self.has_pipe {
-            self.read_for(id);
-        }
-        let (mut owes_flush, mut has_yielded) = (std::mem::take(&mut self.owes_flush), false);
         let news = poll_fn(|cx| {
-            if owes_flush && !std::mem::replace(&mut has_yielded, true) {
-                // Only asks to be polled again after the others. Awaiting it would hang in a nested executor.
-                let _ = pin!(tokio::task::yield_now()).poll(cx);
-            } else if std::mem::take(&mut owes_flush) && self.job.control.stopped().is_none() {
-                self.process.flush();
+            let news = self.process.calls.lock().poll(*id, cx.waker());
+            if news.is_pending() {
+                waiter.bring_task_here();
             }
-            self.process.calls.lock().poll(id, cx.waker())
+            news
         });
         match self.job.wait_until(until, news).await {
             Ok(incoming @ (None | Some(Ok(Incoming::Notification(_))))) => incoming.transpose(),
             Ok(last) => {
-                self.id = None;
+                self.waiting = None;
                 // Closing stops the job and then the process, and an event loop may see both at once.
-                last.transpose().map_err(|death| match self.job.control.stopped() {
-                    Some(stop) => Error::from(stop).with_delivered(death.delivered()),
+                last.transpose().map_err(|death| match self.job.stopped() {
+                    Some(stop) => Unanswered { error: stop.into(), delivery: death.delivery },
                     None => death,
                 })
             }
-            Err(error) => Err(error.with_delivered(self.abandon())),
+            Err(error) => Err(Unanswered { error, delivery: self.abandon() }),
         }
     }
 
-    /// Reads on this thread, but only briefly: a slow call does not notice a hand-off, and must notice a stop.
-    fn read_for(&mut self, id: u64) {
-        let until = after(LOAN.min(self.job.remaining()));
-        while self.process.pipes.wait_for_output(until)
-            && self.process.read_available() != Flow::Ended
-            && !self.process.calls.lock().has_news(id)
-        {}
-        self.return_pipe();
-    }
-
-    fn return_pipe(&mut self) {
-        if std::mem::take(&mut self.has_pipe) {
-            let mut calls = self.process.calls.lock();
-            calls.reader = Reader::Nobody { lent_lately: true };
-            if calls.summon_reactor() {
-                self.process.wake_reader.notify_one();
-            }
-        }
-    }
-
-    /// Gives the request up, and returns whether the server may have seen it.
-    fn abandon(&mut self) -> bool {
-        let Some(id) = self.id.take() else { return true };
+    /// Gives the request up.
+    fn abandon(&mut self) -> Delivery {
+        let Some((id, _waiter)) = self.waiting.take() else { return Delivery::MaybeReceived };
         let unanswered = self.process.calls.lock().remove(id);
         if self.process.outbox.lock().withdraw(id) {
-            return false;
+            return Delivery::NotReceived;
         }
         if unanswered && self.cancellable {
             self.process.send(None, wire::cancellation(id));
         }
-        true
+        Delivery::MaybeReceived
     }
 }
 
 impl Drop for Exchange<'_> {
     fn drop(&mut self) {
         self.abandon();
-        self.return_pipe();
     }
 }

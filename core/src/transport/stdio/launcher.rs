@@ -1,20 +1,33 @@
 //! Starts a server's processes, one at a time, since some servers hold a lock.
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Ending, Process, Program, supervisor};
-use crate::error::{Error, ErrorKind, Result};
-use crate::runtime::{Job, Mutex, Stop};
-use crate::transport::Peer;
+use super::program::Program;
+use super::{Ending, Process, supervisor};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locks::Mutex;
+use crate::base::options::Options;
+use crate::base::reporter::Reporter;
+use crate::runtime::{Job, Stop};
+use crate::transport::Hooks;
 
 const RESTART_WINDOW: Duration = Duration::from_secs(60);
 
 pub(crate) struct Launcher {
     program: Program,
-    peer: Arc<Peer>,
+    max_restarts: usize,
+    pub(in crate::transport) context: Arc<Context>,
     state: Mutex<State>,
+}
+
+/// What each of its processes needs.
+pub(in crate::transport) struct Context {
+    pub reporter: Arc<Reporter>,
+    pub hooks: Hooks,
+    pub max_message_bytes: usize,
 }
 
 #[derive(Default)]
@@ -25,8 +38,10 @@ struct State {
 }
 
 impl Launcher {
-    pub fn new(program: Program, peer: Arc<Peer>) -> Self {
-        Self { program, peer, state: Mutex::default() }
+    pub fn new(command: Vec<OsString>, options: &Options, mut reporter: Reporter, hooks: Hooks) -> Result<Self> {
+        let program = Program::new(command, options, &mut reporter.secrets)?;
+        let context = Context { reporter: Arc::new(reporter), hooks, max_message_bytes: options.max_message_bytes };
+        Ok(Self { program, max_restarts: options.max_restarts, context: Arc::new(context), state: Mutex::default() })
     }
 
     /// Callers take turns: they hold the client's connection lock.
@@ -40,7 +55,7 @@ impl Launcher {
         if state.closed {
             return Err(Stop::Closed.into());
         }
-        let process = supervisor::launch(self.program.to_command(&self.peer.label)?, self.peer.clone())?;
+        let process = supervisor::launch(self.program.to_command(&self.context.reporter.label)?, &self.context)?;
         Ok(state.current.insert(process).clone())
     }
 
@@ -50,7 +65,7 @@ impl Launcher {
         let Some(last) = state.current.clone() else { return Ok(()) };
         let was_of_use = last.take_served();
         state.restarts.retain(|at| !was_of_use && at.elapsed() < RESTART_WINDOW);
-        let limit = self.peer.options.max_restarts;
+        let limit = self.max_restarts;
         if state.restarts.len() < limit {
             state.restarts.push_back(Instant::now());
             return Ok(());

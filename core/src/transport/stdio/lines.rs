@@ -1,7 +1,8 @@
 //! Splits a server's output into lines, within a size limit. No I/O.
 
+use crate::base::json;
 use crate::transport::density::is_too_dense;
-use crate::{json, wire};
+use crate::wire;
 
 const SMALL_READ_BYTES: usize = 4 * 1024;
 const LARGE_READ_BYTES: usize = 64 * 1024;

@@ -3,6 +3,8 @@
 mod calls;
 mod exchange;
 mod launcher;
+#[cfg(unix)]
+mod lifeline;
 pub(crate) mod lines;
 mod outbox;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -10,19 +12,11 @@ mod outbox;
 mod platform;
 mod process;
 mod program;
+#[cfg(unix)]
+mod spawn;
 mod stderr;
 mod supervisor;
 
 pub(crate) use exchange::Exchange;
 pub(crate) use launcher::Launcher;
-pub(crate) use process::Process;
-pub(crate) use program::Program;
-pub(crate) use supervisor::Ending;
-
-/// What one read from a pipe found.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Flow {
-    More,
-    Drained,
-    Ended,
-}
+pub(crate) use process::{Ending, Process};

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use crate::api::{Options, assigned_name};
-use crate::error::{Error, ErrorKind, Result};
-use crate::secrets::{Secrets, printable};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::options::Options;
+use crate::base::secrets::{Secrets, printable};
+use crate::base::target::assigned_name;
 
 /// What a server inherits: enough to find programs, files, locale, proxy and certificates, and no credentials.
 const INHERITED: &str = "HOME LANG LANGUAGE LOGNAME PATH SHELL TERM TMPDIR TZ USER \
@@ -16,7 +17,7 @@ const INHERITED: &str = "HOME LANG LANGUAGE LOGNAME PATH SHELL TERM TMPDIR TZ US
     PROGRAMFILES(X86) SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR";
 const INHERITED_PREFIXES: [&str; 2] = ["LC_", "XDG_"];
 
-pub(crate) struct Program {
+pub(super) struct Program {
     command: Vec<OsString>,
     env: BTreeMap<OsString, OsString>,
     cwd: Option<PathBuf>,

@@ -1,12 +1,13 @@
 //! A server's stderr: logged as it comes, with its end kept for errors.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
-
-use crate::runtime::Mutex;
-use crate::secrets::printable;
-use crate::transport::Peer;
+use super::platform::{Pipe, try_read};
+use crate::base::locks::Mutex;
+use crate::base::reporter::Reporter;
+use crate::base::secrets::printable;
+use crate::runtime::yield_now;
 
 /// More is kept than is shown, so that a secret at the edge of what is shown is still masked whole.
 const KEPT_BYTES: usize = 16 * 1024;
@@ -16,15 +17,19 @@ const SHOWN_BYTES: usize = 4 * 1024;
 pub(super) struct Stderr(Mutex<VecDeque<u8>>);
 
 impl Stderr {
-    pub async fn drain(&self, mut pipe: impl AsyncRead + Unpin, peer: &Peer) {
+    pub async fn drain(&self, pipe: Pipe, reporter: &Reporter) {
         let log = |line: &mut Vec<u8>| {
             if !line.trim_ascii().is_empty() {
-                log::info!("{}: stderr: {}", peer.label, peer.secrets.quote(&String::from_utf8_lossy(line)));
+                log::info!("{}: stderr: {}", reporter.label, reporter.secrets.quote(&String::from_utf8_lossy(line)));
             }
             line.clear();
         };
         let (mut chunk, mut line) = (Vec::with_capacity(1024), Vec::new());
-        while pipe.read_buf(&mut chunk).await.is_ok_and(|count| count > 0) {
+        loop {
+            let room = chunk.capacity();
+            if !matches!(poll_fn(|cx| pipe.poll_read(cx, room, |pipe| try_read(pipe, &mut chunk))).await, Ok(1..)) {
+                break;
+            }
             self.keep(&chunk);
             if log::log_enabled!(log::Level::Info) {
                 for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
@@ -38,7 +43,7 @@ impl Stderr {
             chunk.clear();
             chunk.reserve(wanted);
             // Lets other servers' answers through during a flood.
-            tokio::task::yield_now().await;
+            yield_now().await;
         }
         log(&mut line);
     }
@@ -50,11 +55,11 @@ impl Stderr {
         kept.drain(..excess);
     }
 
-    pub fn tail(&self, peer: &Peer) -> Option<String> {
+    pub fn tail(&self, reporter: &Reporter) -> Option<String> {
         let mut kept = self.0.lock();
         let text = String::from_utf8_lossy(kept.make_contiguous());
         let text = text.trim();
         let start = (text.len().saturating_sub(SHOWN_BYTES)..text.len()).find(|&at| text.is_char_boundary(at))?;
-        Some(printable(&peer.secrets.mask_from(text, start)).into_owned())
+        Some(printable(&reporter.secrets.mask_from(text, start)).into_owned())
     }
 }

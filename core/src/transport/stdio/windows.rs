@@ -1,41 +1,39 @@
 //! Pipes and job objects on Windows.
 //!
 //! Anonymous pipes cannot be waited on without a thread each. So each stream is a named pipe, of which our end belongs
-//! to the reactor, and the server's end is an ordinary blocking handle.
+//! to the shared thread, and the server's end is an ordinary blocking handle.
 
 use std::fs::{File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, IoSlice};
+use std::io::{self, IoSlice, Read, Write};
 use std::os::windows::fs::OpenOptionsExt;
-use std::os::windows::io::AsHandle;
-use std::pin::pin;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
+use std::task::{Context, Poll};
+use std::time::Duration;
 
+use mio::windows::NamedPipe;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
-use tokio::net::windows::named_pipe::{NamedPipeServer, ServerOptions};
-use tokio::sync::SetOnce;
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_GENERIC_READ, FILE_GENERIC_WRITE, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES,
 };
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
-use super::Flow;
-use crate::runtime::Mutex;
+use crate::base::locks::Mutex;
+use crate::base::os;
+use crate::runtime::{Direction, Watched, sleep};
 
-/// Reads complete through the reactor, so a server's last lines can arrive after the news of its exit.
-const LAST_OUTPUT: Duration = Duration::from_millis(200);
+/// Reads complete through the shared thread, so a server's last lines can arrive after the news of its exit.
+const LAST_OUTPUT: Duration = Duration::from_millis(50);
 
-/// Must be called inside the reactor's context.
-///
+pub(super) type Pipe = Watched<NamedPipe>;
+
 /// A batch file such as `npx.cmd` is run by the standard library, which quotes its arguments or refuses them.
-pub(super) fn spawn(mut command: Command) -> io::Result<(Child, Pipes, NamedPipeServer)> {
-    let (input, stdin) = pipe(Direction::ToServer)?;
-    let (output, stdout) = pipe(Direction::FromServer)?;
-    let (errors, stderr) = pipe(Direction::FromServer)?;
+pub(super) fn spawn(mut command: Command) -> io::Result<(Child, Pipes, Pipe)> {
+    let (input, stdin) = pipe(Direction::Write)?;
+    let (output, stdout) = pipe(Direction::Read)?;
+    let (errors, stderr) = pipe(Direction::Read)?;
     command.stdin(stdin).stdout(stdout).stderr(stderr);
     // A hidden console of its own keeps the host's Ctrl-C away from it. The job dies with the host, however that ends.
     let job = CommandWrap::from(tokio::process::Command::from(command))
@@ -43,38 +41,30 @@ pub(super) fn spawn(mut command: Command) -> io::Result<(Child, Pipes, NamedPipe
         .wrap(KillOnDrop)
         .wrap(JobObject)
         .spawn()?;
-    let output_ended = Arc::new(SetOnce::new());
-    let child = Child { job, output_ended: output_ended.clone(), is_killed: false };
-    let input = Mutex::new(Some(Arc::new(input)));
-    Ok((child, Pipes { input, tally: Arc::default(), output, output_ended }, errors))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Direction {
-    ToServer,
-    FromServer,
+    let child = Child { job, has_exited: false, is_killed: false };
+    Ok((child, Pipes { input: Mutex::new(Some(input)), tally: Arc::default(), output }, errors))
 }
 
 /// Our end and the server's. There is one instance, so if anyone else connects first, this fails.
-fn pipe(direction: Direction) -> io::Result<(NamedPipeServer, File)> {
+fn pipe(direction: Direction) -> io::Result<(Pipe, File)> {
     let name = format!(r"\\.\pipe\mcpdual-{}-{:016x}", std::process::id(), RandomState::new().hash_one(0));
-    let ours = ServerOptions::new()
-        .first_pipe_instance(true)
-        .max_instances(1)
-        .access_inbound(direction == Direction::FromServer)
-        .access_outbound(direction == Direction::ToServer)
-        .create(&name)?;
+    let ours = os::new_named_pipe(&name, direction == Direction::Read)?;
     // Runtimes such as Node's ask for and set the mode of their pipes.
     let access = match direction {
-        Direction::ToServer => FILE_GENERIC_READ | FILE_WRITE_ATTRIBUTES,
-        Direction::FromServer => FILE_GENERIC_WRITE | FILE_READ_ATTRIBUTES,
+        Direction::Write => FILE_GENERIC_READ | FILE_WRITE_ATTRIBUTES,
+        Direction::Read => FILE_GENERIC_WRITE | FILE_READ_ATTRIBUTES,
     };
     let theirs = OpenOptions::new().access_mode(access).open(&name)?;
-    let connected = pin!(ours.connect()).poll(&mut Context::from_waker(Waker::noop()));
-    match connected {
-        Poll::Ready(outcome) => outcome.map(|()| (ours, theirs)),
-        Poll::Pending => Err(io::ErrorKind::NotConnected.into()),
-    }
+    Ok((Watched::new(ours)?, theirs))
+}
+
+/// Reads into the buffer's spare capacity.
+pub(super) fn try_read(mut pipe: &NamedPipe, buffer: &mut Vec<u8>) -> io::Result<usize> {
+    let mut chunk = [0; 16 * 1024];
+    let room = chunk.len().min(buffer.capacity() - buffer.len());
+    let count = pipe.read(&mut chunk[..room])?;
+    buffer.extend_from_slice(&chunk[..count]);
+    Ok(count)
 }
 
 pub(super) fn exit_code(status: ExitStatus) -> Option<i32> {
@@ -83,22 +73,23 @@ pub(super) fn exit_code(status: ExitStatus) -> Option<i32> {
 
 pub(super) struct Child {
     job: Box<dyn ChildWrapper>,
-    output_ended: Arc<SetOnce<()>>,
+    has_exited: bool,
     is_killed: bool,
 }
 
 impl Child {
-    /// Waits for the server itself or, once they have been killed, for all the processes of its job.
     pub async fn wait(&mut self) -> Option<ExitStatus> {
-        if self.is_killed {
-            return self.job.wait().await.ok();
-        }
         let status = self.job.inner_mut().wait().await.ok();
-        if tokio::time::timeout(LAST_OUTPUT, self.output_ended.wait()).await.is_err() {
-            // A process that it started holds the pipe open. Once is enough to wait for that.
-            let _ = self.output_ended.set(());
+        if !self.has_exited {
+            sleep(LAST_OUTPUT).await;
+            self.has_exited = true;
         }
         status
+    }
+
+    /// Windows stops no process for using a console.
+    pub fn stop_check(&self) -> impl Fn() -> bool + use<> {
+        || false
     }
 
     /// Windows has no polite signal for another console's processes, so this kills, and leaves nothing to ask.
@@ -118,10 +109,9 @@ impl Child {
 }
 
 pub(super) struct Pipes {
-    input: Mutex<Option<Arc<NamedPipeServer>>>,
+    input: Mutex<Option<Pipe>>,
     tally: Arc<Tally>,
-    output: NamedPipeServer,
-    output_ended: Arc<SetOnce<()>>,
+    pub output: Pipe,
 }
 
 /// How many bytes of input were written, and how many of them the server is known to have read.
@@ -133,29 +123,22 @@ struct Tally {
 }
 
 impl Pipes {
-    /// Whether a blocking caller can wait for output by itself.
-    pub const CAN_LEND: bool = false;
-
-    fn input(&self) -> io::Result<Arc<NamedPipeServer>> {
-        Ok(self.input.lock().clone().ok_or(io::ErrorKind::BrokenPipe)?)
+    pub fn try_write(&self, slices: &[IoSlice]) -> io::Result<usize> {
+        self.write(self.input.lock().as_ref().ok_or(io::ErrorKind::BrokenPipe)?, slices)
     }
 
-    pub fn try_write(&self, slices: &[IoSlice]) -> io::Result<usize> {
-        let count = self.input()?.try_write_vectored(slices)?;
+    pub fn poll_write(&self, cx: &mut Context<'_>, slices: &[IoSlice]) -> Poll<io::Result<usize>> {
+        let input = self.input.lock();
+        input
+            .as_ref()
+            .ok_or(io::ErrorKind::BrokenPipe)?
+            .poll_io(cx, Direction::Write, |input| self.write(input, slices))
+    }
+
+    fn write(&self, mut input: &NamedPipe, slices: &[IoSlice]) -> io::Result<usize> {
+        let count = input.write_vectored(slices)?;
         self.tally.written.fetch_add(count, Ordering::SeqCst);
         Ok(count)
-    }
-
-    /// Runs `flush` whenever there is room, until it succeeds.
-    pub async fn write_when_possible(&self, flush: impl Fn() -> io::Result<()>) -> io::Result<()> {
-        let input = self.input()?;
-        loop {
-            input.writable().await?;
-            match flush() {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-                done => return done,
-            }
-        }
     }
 
     pub fn close_input(&self) {
@@ -174,7 +157,8 @@ impl Pipes {
     }
 
     fn flush_in_background(&self, written: usize) -> io::Result<()> {
-        let (pipe, tally) = (File::from(self.input()?.as_handle().try_clone_to_owned()?), self.tally.clone());
+        let pipe = os::duplicate(self.input.lock().as_ref().ok_or(io::ErrorKind::BrokenPipe)?)?;
+        let tally = self.tally.clone();
         let flush = move || {
             let _ = pipe.sync_all();
             tally.flushed(written);
@@ -186,41 +170,11 @@ impl Pipes {
     pub fn take_back_input(&self) -> usize {
         0
     }
-
-    /// Reads into the buffer's spare capacity.
-    pub fn try_read(&self, buffer: &mut Vec<u8>) -> Flow {
-        match self.output.try_read_buf(buffer) {
-            Ok(1..) => Flow::More,
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Flow::Drained,
-            Ok(0) | Err(_) => {
-                let _ = self.output_ended.set(());
-                Flow::Ended
-            }
-        }
-    }
-
-    /// Always false, since the pipe is never lent.
-    pub fn wait_for_output(&self, _until: Instant) -> bool {
-        false
-    }
-
-    pub fn watch_output(&self) -> io::Result<Watch<'_>> {
-        Ok(Watch(&self.output))
-    }
 }
 
 impl Tally {
     fn flushed(&self, count: usize) {
         self.read.store(count, Ordering::SeqCst);
         self.is_flushing.store(false, Ordering::SeqCst);
-    }
-}
-
-/// The output, as the reactor waits on it.
-pub(super) struct Watch<'a>(&'a NamedPipeServer);
-
-impl Watch<'_> {
-    pub async fn when_readable(&self, read: impl FnOnce() -> Flow) -> Flow {
-        if self.0.readable().await.is_ok() { read() } else { Flow::Ended }
     }
 }

@@ -66,7 +66,7 @@ fn streams_that_stay_open_hold_up_no_call_and_are_closed() {
 #[test]
 fn an_idle_connection_is_closed_by_the_client() {
     let server = HttpServer::start(Kind::Modern);
-    let client = connect(server.url(), options());
+    let client = connect(server.url(), options().idle_timeout(BRIEF));
     server.wire().wait_for(|wire| disconnects(wire) == 1);
     assert_eq!(echo(&client, "hi").unwrap(), "hi");
 }

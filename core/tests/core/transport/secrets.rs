@@ -14,27 +14,23 @@ const SECRET: &str = "hunter2";
 static LOG: Mutex<String> = Mutex::new(String::new());
 
 /// Takes the records of our dependencies too, as a Rust host's logger does.
-struct Recorder {
-    filters_ureq: bool,
-}
+struct Recorder;
 
 impl log::Log for Recorder {
-    fn enabled(&self, metadata: &log::Metadata) -> bool {
-        !(self.filters_ureq && metadata.target().starts_with("ureq") && metadata.level() == log::Level::Trace)
+    fn enabled(&self, _: &log::Metadata) -> bool {
+        true
     }
 
     fn log(&self, record: &log::Record) {
-        if self.enabled(record.metadata()) {
-            let line = format!("{}\n", record.args());
-            LOG.lock().unwrap().push_str(&line);
-        }
+        let line = format!("{}\n", record.args());
+        LOG.lock().unwrap().push_str(&line);
     }
 
     fn flush(&self) {}
 }
 
-fn record_the_log(recorder: &'static Recorder) {
-    log::set_logger(recorder).unwrap();
+fn record_the_log() {
+    log::set_logger(&Recorder).unwrap();
     log::set_max_level(log::LevelFilter::Trace);
 }
 
@@ -47,7 +43,7 @@ fn assert_masked(error: &Error) {
 #[test]
 fn what_an_http_server_repeats_is_masked() {
     in_own_process(&[], || {
-        record_the_log(&Recorder { filters_ureq: false });
+        record_the_log();
         let server = HttpServer::scripted(Kind::Modern, |x| {
             let seen = json!({"headers": x.headers, "path": x.path});
             x.add_header("Set-Cookie", "sticky=hunter2-jar");
@@ -85,18 +81,9 @@ fn log_of_a_call() -> String {
 }
 
 #[test]
-fn a_logger_that_takes_every_trace_loses_that_level_and_is_told_why() {
+fn a_logger_keeps_its_trace_level_and_gets_no_secret() {
     in_own_process(&[], || {
-        record_the_log(&Recorder { filters_ureq: false });
-        let log = log_of_a_call();
-        assert!(log.matches("lowered to debug").count() == 1 && !log.contains(SECRET), "{log}");
-    });
-}
-
-#[test]
-fn a_logger_that_filters_out_ureqs_trace_keeps_the_rest() {
-    in_own_process(&[], || {
-        record_the_log(&Recorder { filters_ureq: true });
+        record_the_log();
         let log = log_of_a_call();
         assert!(log.contains("the host's own trace") && !log.contains(SECRET), "{log}");
     });
@@ -136,7 +123,7 @@ fn a_session_id_stays_masked_while_a_balancer_renews_its_cookie() {
 #[test]
 fn what_a_stdio_server_repeats_is_masked() {
     in_own_process(&[("CLOUD_TOKEN", "hunter2-inherited")], || {
-        record_the_log(&Recorder { filters_ureq: false });
+        record_the_log();
         let script =
             r#"read request; echo "$PLAIN $CLOUD_TOKEN $*"; printf '%s\n' "$PLAIN $CLOUD_TOKEN" "$PEM" "$@" >&2"#;
         let arguments = ["--api-key", "hunter2-flag", "--password=hunter2-pair", "db://ada:hunter2-url@host/x"];
@@ -269,7 +256,7 @@ fn the_end_of_stderr_does_not_start_inside_a_secret() {
 #[test]
 fn a_secret_in_the_path_of_a_url_is_masked() {
     in_own_process(&[], || {
-        record_the_log(&Recorder { filters_ureq: false });
+        record_the_log();
         let server = HttpServer::scripted(Kind::Modern, |x| x.respond(404, "text/plain", format!("no {}", x.path)));
         let url = format!("http://127.0.0.1:{}/v1/s/hunter2Zk3/mcp", server.port());
         let client = Client::new(&url, options()).unwrap();

@@ -1,0 +1,218 @@
+//! How a client is to get its tokens.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use url::Url;
+
+use super::target::is_loopback;
+use crate::base::error::{Error, Result};
+use crate::base::options::Options;
+use crate::base::topic::Answerer;
+use crate::base::topic::Topic;
+
+/// How to authorize requests to an HTTP server. Give it to [`Options::auth`].
+///
+/// ```no_run
+/// use mcpdual_core::{Auth, Client, Options};
+///
+/// # fn main() -> mcpdual_core::Result<()> {
+/// let auth = Auth::oauth().browser(true).file("logins.json");
+/// let client = Client::new("https://example.com/mcp", Options::new().auth(auth))?;
+/// client.list_tools().wait()?; // Opens the browser the first time, and refreshes from then on.
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Auth {
+    pub(crate) token: Option<String>,
+    pub(crate) has_token_callback: bool,
+    pub(crate) uses_client_credentials: bool,
+    pub(crate) client_id: Option<String>,
+    pub(crate) client_secret: Option<String>,
+    pub(crate) private_key_file: Option<PathBuf>,
+    pub(crate) issuer: Option<String>,
+    pub(crate) client_metadata_url: Option<String>,
+    pub(crate) client_name: Option<String>,
+    pub(crate) scopes: Vec<String>,
+    pub(crate) redirect_uri: Option<String>,
+    pub(crate) browser: bool,
+    pub(crate) has_authorize_handler: bool,
+    pub(crate) storage: Storage,
+    pub(crate) answerers: Vec<(Topic, Answerer)>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) enum Storage {
+    #[default]
+    Memory,
+    File(PathBuf),
+    Host,
+}
+
+macro_rules! optional_setters {
+    ($($(#[$doc:meta])* $name:ident($value:ident: $type:ty);)*) => {$(
+        $(#[$doc])*
+        pub fn $name(mut self, $value: impl Into<$type>) -> Self {
+            self.$name = Some($value.into());
+            self
+        }
+    )*};
+}
+
+impl Auth {
+    /// Sends this bearer token with every request.
+    pub fn token(token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..Self::default() }
+    }
+
+    /// Logs a person in with OAuth, and keeps the login fresh.
+    ///
+    /// A call logs in by itself only with [`browser`](Self::browser) or [`on_authorize`](Self::on_authorize).
+    /// Otherwise it fails with `auth` until [`begin_login`](crate::Client::begin_login) and
+    /// [`finish_login`](crate::Client::finish_login) have run.
+    pub fn oauth() -> Self {
+        Self::default()
+    }
+
+    /// Logs in as the client itself, with no person. It needs a [`client_secret`](Self::client_secret) or a
+    /// [`private_key_file`](Self::private_key_file).
+    pub fn client_credentials(client_id: impl Into<String>) -> Self {
+        Self { uses_client_credentials: true, ..Self::default() }.client_id(client_id)
+    }
+
+    optional_setters! {
+        /// The id of a client that is already registered with the authorization server.
+        client_id(id: String);
+        /// The secret of that client.
+        client_secret(secret: String);
+        /// A PEM file with that client's RSA, P-256, P-384 or Ed25519 key, which signs a JWT in place of a secret.
+        private_key_file(path: PathBuf);
+        /// The only authorization server to use. Without it, the client's credentials are bound to the first one.
+        issuer(issuer: String);
+        /// The HTTPS URL of your client ID metadata document, for authorization servers that take one.
+        client_metadata_url(url: String);
+        /// The name that a consent page shows after dynamic registration. The default is the client's own.
+        client_name(name: String);
+        /// Where the browser returns to: HTTPS, or loopback. The default is a free port on 127.0.0.1.
+        redirect_uri(uri: String);
+    }
+
+    /// Scopes to ask for, in place of those that the server lists. Any that it demands are added.
+    pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes = scopes.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Opens the system's browser when a login is needed.
+    pub fn browser(mut self, on: bool) -> Self {
+        self.browser = on;
+        self
+    }
+
+    /// Keeps logins in this file, which processes can share, instead of in memory.
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.storage = Storage::File(path.into());
+        self
+    }
+
+    /// Whether it logs in as the client itself, with no person.
+    pub fn is_client_credentials(&self) -> bool {
+        self.uses_client_credentials
+    }
+
+    /// Whether it holds something that was issued for one server, and so must not be offered to others.
+    pub(crate) fn is_for_one_server(&self) -> bool {
+        self.token.is_some() || (self.client_id.is_some() && self.issuer.is_none())
+    }
+
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &String> {
+        self.token.iter().chain(&self.client_secret)
+    }
+
+    pub(crate) fn is_oauth(&self) -> bool {
+        self.token.is_none() && !self.has_token_callback
+    }
+
+    pub(crate) fn can_reach_a_person(&self) -> bool {
+        self.browser || self.has_authorize_handler
+    }
+
+    pub(crate) fn has_proof(&self) -> bool {
+        self.client_secret.is_some() || self.private_key_file.is_some()
+    }
+
+    /// The secret and the key's path, as a login keeps them.
+    pub(crate) fn proof(&self) -> (Option<String>, Option<PathBuf>) {
+        let key_file = self.private_key_file.as_ref().and_then(|path| std::path::absolute(path).ok());
+        (self.client_secret.as_ref().map(|secret| secret.trim().into()), key_file)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let has_proof = self.has_proof();
+        let has_oauth_options = self.uses_client_credentials
+            || self.can_reach_a_person()
+            || has_proof
+            || !self.scopes.is_empty()
+            || self.storage != Storage::Memory
+            || [&self.client_id, &self.issuer, &self.client_metadata_url, &self.redirect_uri]
+                .iter()
+                .any(|option| option.is_some());
+        let is_url = |text: &Option<String>, rule: fn(&Url) -> bool| {
+            text.as_ref().is_none_or(|text| Url::parse(text).is_ok_and(|url| url.fragment().is_none() && rule(&url)))
+        };
+        let problem = if [self.token.is_some(), self.has_token_callback, has_oauth_options]
+            .iter()
+            .filter(|on| **on)
+            .count()
+            > 1
+        {
+            "takes a token, a token callback or OAuth options, and only one of the three"
+        } else if [&self.token, &self.client_id, &self.client_secret]
+            .into_iter()
+            .flatten()
+            .any(|text| text.trim().is_empty())
+        {
+            "has an empty token, client_id or client_secret"
+        } else if self.client_secret.is_some() && self.private_key_file.is_some() {
+            "takes a client_secret or a private_key_file, not both"
+        } else if has_proof
+            && self.client_id.is_none()
+            && (self.client_secret.is_some() || self.client_metadata_url.is_none())
+        {
+            "needs the client_id that the secret or the key belongs to"
+        } else if self.uses_client_credentials && !has_proof {
+            "needs a client_secret or a private_key_file for the client credentials grant"
+        } else if !is_url(&self.client_metadata_url, |url| url.scheme() == "https" && url.path() != "/") {
+            "needs a client_metadata_url that is HTTPS and has a path"
+        } else if !is_url(&self.redirect_uri, |url| {
+            url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
+        }) {
+            "needs a redirect_uri that is HTTPS, or HTTP on loopback"
+        } else {
+            return Ok(());
+        };
+        Err(Error::config(format!("the option auth {problem}")))
+    }
+}
+
+impl Options {
+    /// How to authorize HTTP requests. An `Authorization` header, of the client or of one call, takes its place.
+    pub fn auth(mut self, mut auth: Auth) -> Self {
+        let answerers = std::mem::take(&mut auth.answerers);
+        answerers.into_iter().for_each(|(topic, answerer)| self.answerers.set(topic, answerer));
+        self.auth = Some(auth);
+        self
+    }
+
+    /// What [`auth`](Self::auth) or a config file's entry has set, to amend and set again.
+    pub fn current_auth(&self) -> Option<&Auth> {
+        self.auth.as_ref()
+    }
+}
+
+impl fmt::Debug for Auth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Auth").field("client_id", &self.client_id).finish_non_exhaustive()
+    }
+}

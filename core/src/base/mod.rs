@@ -1,0 +1,19 @@
+//! Values that every layer uses: errors, JSON, secrets, versions, options and targets. No I/O, and no waiting.
+
+#[cfg(feature = "auth")]
+pub(crate) mod auth_options;
+pub(crate) mod challenge;
+pub(crate) mod delivery;
+#[cfg(unix)]
+pub(crate) mod descriptors;
+pub(crate) mod error;
+pub(crate) mod json;
+pub(crate) mod locks;
+pub(crate) mod options;
+pub(crate) mod os;
+pub(crate) mod process;
+pub(crate) mod reporter;
+pub(crate) mod secrets;
+pub(crate) mod target;
+pub(crate) mod topic;
+pub(crate) mod version;

@@ -1,0 +1,26 @@
+//! How errors and logs speak of one server.
+
+use super::error::{Error, ErrorKind};
+use super::secrets::Secrets;
+
+pub(crate) struct Reporter {
+    /// The server's name, with no secret in it.
+    pub label: String,
+    /// What to mask wherever the server is quoted.
+    pub secrets: Secrets,
+}
+
+impl Reporter {
+    pub fn too_large(&self, max_message_bytes: usize) -> Error {
+        let text = format!(
+            "{} sent a message of more than {max_message_bytes} bytes, or of too many parts for that limit. If you \
+             expect that, raise max_message_bytes",
+            self.label
+        );
+        Error::new(ErrorKind::Limit, text)
+    }
+
+    pub fn mangled(&self, cause: &str) -> Error {
+        Error::protocol(format!("{} sent an answer that cannot be read: {cause}", self.label))
+    }
+}
