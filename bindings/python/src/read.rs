@@ -1,8 +1,9 @@
 //! From JSON to Python, one member at a time.
 
-use jiter::{PythonParse, StringCacheMode};
+use jiter::{JsonErrorType, PythonParse, StringCacheMode};
 use mcpdual_core::boundary::json;
 use mcpdual_core::{ErrorKind, JsonObject};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::{hooks, huge};
@@ -31,8 +32,7 @@ impl RawObject {
 
     /// The objects in a member that is an array, each still text.
     fn objects(&self, key: &str) -> Vec<Self> {
-        let elements = json::elements(self.0.get(key).unwrap_or_default());
-        elements.into_iter().filter_map(|element| JsonObject::from_text(element, "").ok()).map(Self).collect()
+        json::objects(&self.0, key).into_iter().map(Self).collect()
     }
 
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -49,14 +49,20 @@ pub fn parse_whole<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAn
     let paused = (json.len() > WORTH_PAUSING_COLLECTION).then(|| PausedCollector::new(py));
     let parsed = PythonParse { cache_mode, ..PythonParse::default() }.python_parse(py, json.as_bytes());
     drop(paused);
-    // The core has checked the syntax, so only jiter's limits are left.
-    parsed.map_err(|cause| {
-        let text = format!(
-            "the server's JSON is too deeply nested or has too long a number for Python: {}. to_json() gives its text",
-            cause.error_type
-        );
-        hooks::refusal(py, ErrorKind::Limit, text)
-    })
+    // The core has checked the syntax and the depth, so only jiter's own limits are left.
+    let too_long = || {
+        let text = "the server's JSON has too long a number for Python. to_json() gives its text";
+        hooks::refusal(py, ErrorKind::Limit, text.into())
+    };
+    match parsed {
+        Ok(value) => Ok(value),
+        // jiter stops a little short of the core's limit.
+        Err(cause) if cause.error_type == JsonErrorType::RecursionLimitExceeded => {
+            let parsed = hooks::call(py, &py.import("json")?.getattr("loads")?.unbind(), (json,));
+            parsed.map_err(|error| if error.is_instance_of::<PyValueError>(py) { too_long() } else { error })
+        }
+        Err(_) => Err(too_long()),
+    }
 }
 
 /// No other Python code sees the pause, since the GIL is held throughout.

@@ -3,6 +3,7 @@
 use std::collections::TryReserveError;
 
 use jiter::JsonWriter;
+use mcpdual_core::boundary::json;
 use mcpdual_core::{ErrorKind, printable};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
@@ -10,7 +11,8 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::hooks;
 
-const DEEPEST: usize = 200;
+/// The core checks the depth, and this only spares the stack. A raw request has one level around its parameters.
+const MOST_LEVELS: usize = json::MAX_DEPTH + 1;
 const STEPS_SHOWN: usize = 8;
 const KEY_SHOWN: usize = 40;
 
@@ -36,12 +38,35 @@ struct Nest<'a> {
 enum Failure {
     /// What is wrong, and the steps that lead to it, last first.
     Refused(String, Vec<String>),
+    TooDeep,
     Raised(PyErr),
 }
 
 type Written = Result<(), Failure>;
 
 fn write(out: &mut JsonWriter<'_>, value: &Bound<'_, PyAny>, outer: Option<&Nest<'_>>) -> Written {
+    if write_if_scalar(out, value)? {
+        Ok(())
+    } else if let Ok(dict) = value.cast::<PyDict>() {
+        write_object(out, dict, &Nest::enter(value, outer)?)
+    } else if let Ok(list) = value.cast::<PyList>() {
+        write_array(out, list.iter(), &Nest::enter(value, outer)?)
+    } else if let Ok(tuple) = value.cast::<PyTuple>() {
+        write_array(out, tuple.iter(), &Nest::enter(value, outer)?)
+    } else {
+        let plain = hooks::plain(value)?;
+        if let Ok(dict) = plain.cast::<PyDict>() {
+            write_object(out, dict, &Nest::enter(value, outer)?)
+        } else if write_if_scalar(out, &plain)? {
+            Ok(())
+        } else {
+            Err(Failure::refused(format!("is of type {}", value.get_type().name()?)))
+        }
+    }
+}
+
+/// Apart from `write`, whose every level would otherwise hold this function's large stack frame.
+fn write_if_scalar(out: &mut JsonWriter<'_>, value: &Bound<'_, PyAny>) -> Result<bool, Failure> {
     if let Ok(string) = value.cast::<PyString>() {
         out.write_str(text(string)?)?;
     } else if value.is_none() {
@@ -53,25 +78,15 @@ fn write(out: &mut JsonWriter<'_>, value: &Bound<'_, PyAny>, outer: Option<&Nest
             Ok(small) => out.write_i64(small)?,
             Err(_) => out.write_raw(&digits(integer)?)?,
         }
-    } else if let Ok(dict) = value.cast::<PyDict>() {
-        write_object(out, dict, &Nest::enter(value, outer)?)?;
-    } else if let Ok(list) = value.cast::<PyList>() {
-        write_array(out, list.iter(), &Nest::enter(value, outer)?)?;
-    } else if let Ok(tuple) = value.cast::<PyTuple>() {
-        write_array(out, tuple.iter(), &Nest::enter(value, outer)?)?;
     } else if let Ok(float) = value.cast::<PyFloat>() {
         if !float.value().is_finite() {
             return Err(Failure::refused("is NaN or infinite"));
         }
         out.write_f64(float.value())?;
     } else {
-        let plain = hooks::plain(value)?;
-        if plain.is(value.py().NotImplemented()) {
-            return Err(Failure::refused(format!("is of type {}", value.get_type().name()?)));
-        }
-        write(out, &plain, Some(&Nest::enter(value, outer)?))?;
+        return Ok(false);
     }
-    Ok(())
+    Ok(true)
 }
 
 fn write_object(out: &mut JsonWriter<'_>, dict: &Bound<'_, PyDict>, nest: &Nest<'_>) -> Written {
@@ -122,7 +137,7 @@ fn digits(integer: &Bound<'_, PyInt>) -> Result<String, Failure> {
 impl<'a> Nest<'a> {
     fn enter(container: &Bound<'_, PyAny>, outer: Option<&'a Self>) -> Result<Self, Failure> {
         let nest = Self { address: container.as_ptr().addr(), depth: outer.map_or(1, |outer| outer.depth + 1), outer };
-        if nest.depth <= DEEPEST {
+        if nest.depth <= MOST_LEVELS {
             return Ok(nest);
         }
         // A cycle is looked for only here, where it must end up, so that other values pay nothing for it.
@@ -130,7 +145,7 @@ impl<'a> Nest<'a> {
         addresses.sort_unstable();
         Err(match addresses.windows(2).any(|pair| pair[0] == pair[1]) {
             true => Failure::refused("contains itself"),
-            false => Failure::refused(format!("is nested more than {DEEPEST} deep")),
+            false => Failure::TooDeep,
         })
     }
 }
@@ -150,6 +165,7 @@ impl Failure {
     fn into_error(self, py: Python<'_>, what: &str) -> PyErr {
         let (problem, steps) = match self {
             Self::Refused(problem, steps) => (problem, steps),
+            Self::TooDeep => return hooks::error(py, json::too_deep(what)),
             Self::Raised(error) => return error,
         };
         let path: String = steps.iter().rev().take(STEPS_SHOWN).map(String::as_str).collect();

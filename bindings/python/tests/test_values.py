@@ -62,14 +62,47 @@ def test_values_that_stand_for_json_are_converted(client):
         ("secret\ud83d", "lone surrogate"),
         ({("secret",): 1}, "key of type tuple"),
         (LOOP, "contains itself"),
-        (json.loads("[" * 300 + "]" * 300), "nested more than"),
     ],
-    ids=["bytes", "nan", "surrogate", "key", "cycle", "depth"],
+    ids=["bytes", "nan", "surrogate", "key", "cycle"],
 )
 def test_what_json_cannot_hold_is_refused_without_being_quoted(client, value, problem):
     with fails("config", problem) as raised:
         there_and_back(client, value)
     assert "secret" not in str(raised.value)
+
+
+def nested(levels, wrap=lambda inner: [inner]):
+    value = 1
+    for _ in range(levels):
+        value = wrap(value)
+    return value
+
+
+@pytest.mark.parametrize("wrap", [lambda inner: [inner], lambda inner: MappingProxyType({"a": inner})])
+def test_arguments_nest_as_deep_as_the_limit_and_no_deeper(client, wrap):
+    # The parameters, the arguments and their array are three levels.
+    assert json.dumps(there_and_back(client, nested(253, wrap))) == json.dumps(nested(253, wrap), default=dict)
+    for levels in 254, 5000:
+        with fails("limit", "256 levels") as raised:
+            there_and_back(client, nested(levels, wrap))
+        assert not raised.value.outcome_unknown
+    with fails("protocol", "-32601"):
+        client.request("fixture/unknown", {"a": nested(255, wrap)})
+    with fails("limit", "256 levels"):
+        client.request("fixture/unknown", {"a": nested(256, wrap)})
+
+
+def test_a_result_nests_as_deep_as_the_limit_and_no_deeper(client):
+    def returning(levels):
+        return client.call_tool("raw", {"json": f'{{"structuredContent":{"[" * (levels - 1)}1{"]" * (levels - 1)}}}'})
+
+    for levels in 257, 200_000:
+        with fails("limit", "256 levels") as raised:
+            returning(levels)
+        assert raised.value.outcome_unknown
+    deepest = returning(256)
+    assert copy.deepcopy(deepest.structured_content) == nested(255)
+    assert pickle.loads(pickle.dumps(deepest)).to_dict() == json.loads(json.dumps(deepest.to_dict()))
 
 
 def test_each_kind_of_block_has_its_type(client):
@@ -89,12 +122,12 @@ def test_fields_of_the_wrong_type_are_absent_and_unknown_ones_are_kept(client):
 
 
 def test_one_item_that_python_cannot_hold_does_not_hide_the_rest():
-    deep = "[" * 500 + "]" * 500
-    listed = mcpdual.ListToolsResult.from_json(f'{{"tools":[{{"name":"a","inputSchema":{deep}}},{{"name":"b"}}]}}')
+    long = "9" * 5000
+    listed = mcpdual.ListToolsResult.from_json(f'{{"tools":[{{"name":"a","inputSchema":{long}}},{{"name":"b"}}]}}')
     assert [tool.name for tool in listed.tools] == ["a", "b"]
     with fails("limit", "to_json"):
         listed.tools[0].to_dict()
-    assert deep in listed.to_json() and "name='a'" in repr(listed)
+    assert long in listed.to_json() and "name='a'" in repr(listed)
 
 
 @pytest.mark.parametrize("ensure_ascii", [True, False])

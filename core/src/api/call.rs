@@ -9,10 +9,9 @@ use serde::Serialize;
 use super::CallFuture;
 use super::handlers::{Handlers, ProgressHandler};
 use crate::api::types::*;
-use crate::backend::run_blocking;
-use crate::backend::{Backend, Host};
+use crate::backend::{Backend, Host, run_blocking};
 use crate::base::error::Result;
-use crate::base::json::JsonObject;
+use crate::base::json::{JsonObject, MAX_DEPTH};
 use crate::base::locks::Mutex;
 use crate::ops::{Op, Request};
 use crate::runtime::CancelToken;
@@ -88,12 +87,14 @@ impl<T> Call<T> {
 
     /// Sets the request's own `_meta`, an object. The call then bypasses the cache.
     pub fn meta(self, meta: impl Serialize) -> Self {
-        self.try_edit(|draft| JsonObject::from_value(meta, "meta").map(|meta| draft.request.options.meta = meta))
+        self.try_edit(|draft| {
+            JsonObject::from_value(meta, MAX_DEPTH - 1, "meta").map(|meta| draft.request.options.meta = meta)
+        })
     }
 
     /// Passes on a W3C trace context: an object with `traceparent`, and optionally `tracestate` and `baggage`.
     pub fn trace_context(self, context: impl Serialize) -> Self {
-        let context = JsonObject::from_value(context, "trace_context");
+        let context = JsonObject::from_value(context, MAX_DEPTH - 1, "trace_context");
         self.try_edit(|draft| context.map(|context| draft.request.options.trace_context = context))
     }
 
@@ -190,8 +191,8 @@ impl<T> Call<Round<T>> {
 impl Call<CompleteResult> {
     /// The arguments that already have values, as an object of strings.
     pub fn context(self, arguments: impl Serialize) -> Self {
-        let context =
-            JsonObject::from_value(arguments, "context").map(|known| JsonObject::new().with("arguments", known));
+        let context = JsonObject::from_value(arguments, MAX_DEPTH - 2, "context")
+            .map(|known| JsonObject::new().with("arguments", known));
         self.try_edit(|draft| context.map(|context| draft.request.params.set_raw("context", context.as_str())))
     }
 }

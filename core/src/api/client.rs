@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::{Call, Subscription};
 use crate::api::types::*;
 use crate::backend::{Backend, Kind};
-use crate::base::error::{Error, Result};
-use crate::base::json::JsonObject;
+use crate::base::error::Result;
+use crate::base::json::{self, JsonObject, MAX_DEPTH};
 use crate::base::options::Options;
 use crate::base::target::Target;
 use crate::base::version::Era;
@@ -116,7 +116,7 @@ impl Client {
     /// Sends an extension's request. Like a tool call, it is never sent twice. Methods that 2026-07-28 deprecates or
     /// removes are `unsupported`.
     pub fn request(&self, method: &str, params: impl Serialize) -> Call<JsonObject> {
-        self.call(Op::Raw(method.into()), JsonObject::from_value(params, "params"))
+        self.call(Op::Raw(method.into()), JsonObject::from_value(params, MAX_DEPTH, "params"))
     }
 
     pub(crate) fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
@@ -141,8 +141,7 @@ pub(super) fn completion(reference: Reference<'_>, argument: &str, typed: &str) 
 }
 
 pub(super) fn named(name: &str, arguments: impl Serialize) -> Result<JsonObject> {
-    let arguments = serde_json::to_string(&arguments)
-        .map_err(|cause| Error::config(format!("the arguments cannot be written as JSON: {cause}")))?;
+    let arguments = json::written(arguments, MAX_DEPTH - 1, "the arguments")?;
     let mut params = JsonObject::with_room(name.len() + arguments.len() + 32).with("name", name);
     params.push_raw("arguments", &arguments);
     Ok(params)

@@ -19,8 +19,4 @@ impl Reporter {
         );
         Error::new(ErrorKind::Limit, text)
     }
-
-    pub fn mangled(&self, cause: &str) -> Error {
-        Error::protocol(format!("{} sent an answer that cannot be read: {cause}", self.label))
-    }
 }

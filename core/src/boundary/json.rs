@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::base::json::{self, Members, Scanner};
-pub use crate::base::json::{elements, pieces, unquoted};
+use crate::base::json::{self, JsonObject, Members, Scanner};
+pub use crate::base::json::{MAX_DEPTH, elements, pieces, too_deep, unquoted};
 
 /// `text` without the space around it, if it is one JSON value. Otherwise what is wrong with it.
 pub fn checked(text: &str) -> Result<&str, String> {
@@ -13,6 +13,13 @@ pub fn checked(text: &str) -> Result<&str, String> {
 /// The JSON of one member of an object. Null counts as absent.
 pub fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
     Members::of(object).get(key)
+}
+
+/// The objects in a member that is an array.
+pub fn objects(parent: &JsonObject, key: &str) -> Vec<JsonObject> {
+    // A report may hold a server's error further in than it was when its depth was checked.
+    let object = |element: &str| JsonObject::from_text_within(element.into(), usize::MAX, "").ok();
+    elements(parent.get(key).unwrap_or_default()).into_iter().filter_map(object).collect()
 }
 
 /// The key and the JSON of each member of `text`, or none if it is not an object.

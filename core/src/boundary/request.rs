@@ -39,8 +39,13 @@ impl Request {
     pub fn parse(operation: &str, params: impl Into<String>, options: &str) -> Result<Self> {
         let params = params.into();
         guarded(|| {
-            let params =
-                if params.is_empty() { JsonObject::new() } else { JsonObject::from_text(params, "the parameters")? };
+            // A raw request's own parameters are one level further in.
+            let max_depth = json::MAX_DEPTH + usize::from(operation == "request");
+            let params = if params.is_empty() {
+                JsonObject::new()
+            } else {
+                JsonObject::from_text_within(params, max_depth, "the parameters")?
+            };
             let mut request = request(operation, params)?;
             if !options.is_empty() {
                 each_field(&JsonObject::from_text(options, "the call's options")?, |field| {

@@ -14,7 +14,7 @@ pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
         "clientInfo" => options.client_info = client_info(&field.object()?)?,
         "extensions" => {
             options.extensions =
-                json::parse(field.object()?.as_str()).map_err(|_| field.must_be("less deeply nested"))?
+                json::parse(field.object()?.as_str()).map_err(|_| field.must_be("free of numbers out of range"))?
         }
         "headers" => options.headers = field.pairs()?,
         #[cfg(feature = "auth")]

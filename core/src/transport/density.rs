@@ -2,6 +2,8 @@
 //!
 //! A few megabytes of `[{},{},…]` take most of a gigabyte once each part is an index entry or an object of the host's.
 
+use crate::base::json::after_string;
+
 /// Roughly what each part costs to hold.
 const OBJECT_BYTES: usize = 192;
 const MEMBER_BYTES: usize = 64;
@@ -33,16 +35,6 @@ fn cost(mut json: &[u8]) -> usize {
         });
     }
     total
-}
-
-fn after_string(mut json: &[u8]) -> &[u8] {
-    while let Some(at) = memchr::memchr2(b'"', b'\\', json) {
-        if json[at] == b'"' {
-            return &json[at + 1..];
-        }
-        json = json.get(at + 2..).unwrap_or_default();
-    }
-    &[]
 }
 
 #[cfg(test)]

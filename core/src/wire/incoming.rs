@@ -1,7 +1,8 @@
 //! Sorts a server's text into messages, in one pass that copies no result.
 
 use super::{meta, method};
-use crate::base::json::{self, Invalid, Items, Json, JsonObject, Members, Scanner};
+use crate::base::error::Error;
+use crate::base::json::{self, Invalid, Items, Json, JsonObject, MAX_DEPTH, Members, Scanner};
 
 pub(crate) enum Message {
     /// An answer. Its id is `None` when it is absent or null, and 0, which we never use, when it is not one of ours.
@@ -9,10 +10,10 @@ pub(crate) enum Message {
         id: Option<u64>,
         outcome: Result<JsonObject, RpcError>,
     },
-    /// Begins like the answer to `id`, but is not valid.
+    /// Belongs to the request `id`, which it fails, since it cannot be read.
     Mangled {
         id: u64,
-        cause: String,
+        cause: Flaw,
     },
     Notification(Notification),
     Request {
@@ -21,6 +22,22 @@ pub(crate) enum Message {
     },
     /// Not JSON-RPC: a log line, a heartbeat, a web page.
     Foreign(String),
+}
+
+/// Why a message cannot be read.
+pub(crate) enum Flaw {
+    Invalid(String),
+    TooDeep,
+}
+
+impl Flaw {
+    /// `label` names the server.
+    pub fn to_error(&self, label: &str) -> Error {
+        match self {
+            Self::Invalid(cause) => Error::protocol(format!("{label} sent an answer that cannot be read: {cause}")),
+            Self::TooDeep => json::too_deep(&format!("a message from {label}")),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,13 +116,15 @@ fn without_preamble(text: &str) -> &str {
 fn decode_one(text: String) -> Message {
     let (seen, parsed) = Seen::read(&text);
     let id = seen.id.map(our_id);
+    let checked = if seen.is_too_deep { refused_as_too_deep } else { std::convert::identity };
 
     if parsed.is_err() {
         // The parser stops at the fault, and some servers write `jsonrpc` and `id` after the result.
         let id = id.or_else(|| seen.answers.then(|| last_id(&text)).flatten());
         return match id {
             Some(id) if seen.answers && (seen.versioned || text.contains(r#""jsonrpc""#)) => {
-                Message::Mangled { id, cause: format!("invalid JSON: {}", json::fault_in(without_preamble(&text))) }
+                let cause = format!("invalid JSON: {}", json::fault_in(without_preamble(&text)));
+                Message::Mangled { id, cause: Flaw::Invalid(cause) }
             }
             _ => Message::Foreign(text),
         };
@@ -116,7 +135,7 @@ fn decode_one(text: String) -> Message {
             (true, Some(id)) => Message::Request { id: Json::trusted(id), method },
             (true, None) => {
                 let layout = seen.params.unwrap_or_default().layout(None, &text);
-                Message::Notification(Notification { method, params: layout.cut(text) })
+                checked(Message::Notification(Notification { method, params: layout.cut(text) }))
             }
         };
     }
@@ -124,14 +143,32 @@ fn decode_one(text: String) -> Message {
     let error = seen.error.map(RpcError::read).filter(|error| seen.result.is_none() || !error.is_blank());
     match (error, seen.result, id) {
         (Some(error), _, _) if seen.versioned || error.code.is_some_and(|code| code < 0) => {
-            Message::Response { id, outcome: Err(error) }
+            checked(Message::Response { id, outcome: Err(error) })
         }
         (None, Some(result), _) if seen.versioned || id.is_some() => {
             let layout = result.layout(seen.items, &text);
-            Message::Response { id, outcome: Ok(layout.cut(text)) }
+            checked(Message::Response { id, outcome: Ok(layout.cut(text)) })
         }
-        (_, _, Some(id)) if seen.versioned => Message::Mangled { id, cause: "its result is not an object".into() },
+        (_, _, Some(id)) if seen.versioned => {
+            Message::Mangled { id, cause: Flaw::Invalid("its result is not an object".into()) }
+        }
         _ => Message::Foreign(text),
+    }
+}
+
+/// Fails the request that `message` belongs to. If it names none, it goes on without the part that nests.
+fn refused_as_too_deep(message: Message) -> Message {
+    match message {
+        Message::Response { id: Some(id @ 1..), .. } => Message::Mangled { id, cause: Flaw::TooDeep },
+        Message::Response { id, outcome: Err(error) } => {
+            Message::Response { id, outcome: Err(RpcError { data: None, ..error }) }
+        }
+        Message::Response { outcome: Ok(_), .. } => Message::Foreign(json::too_deep("a result").to_string()),
+        Message::Notification(notification) => match notification.request_id() {
+            Some(id @ 1..) => Message::Mangled { id, cause: Flaw::TooDeep },
+            _ => Message::Notification(Notification { params: JsonObject::new(), ..notification }),
+        },
+        other => other,
     }
 }
 
@@ -157,6 +194,7 @@ fn last_id(end: &str) -> Option<u64> {
 struct Seen<'a> {
     versioned: bool,
     answers: bool,
+    is_too_deep: bool,
     id: Option<&'a str>,
     method: Option<&'a str>,
     error: Option<&'a str>,
@@ -169,9 +207,11 @@ struct Seen<'a> {
 impl<'a> Seen<'a> {
     fn read(text: &'a str) -> (Self, Result<(), Invalid>) {
         let mut seen = Self::default();
-        let parsed = Scanner::whole(without_preamble(text), |scanner| {
+        // The envelope's own level does not count.
+        let parsed = Scanner::whole_and_is_deeper(without_preamble(text), MAX_DEPTH + 1, |scanner| {
             scanner.each_member(|scanner, key| seen.read_member(scanner, &json::unquoted(key).unwrap_or_default()))
         });
+        let parsed = parsed.map(|((), is_too_deep)| seen.is_too_deep = is_too_deep);
         (seen, parsed)
     }
 

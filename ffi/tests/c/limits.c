@@ -39,11 +39,28 @@ static void stops_an_endless_list(enum transport transport) {
     close_and_free(client);
 }
 
-static void reads_deep_nesting(enum transport transport) {
+static void refuses_a_deep_answer(enum transport transport) {
     mcpdual_client *client = hostile(transport, "nesting", NULL);
-    const mcpdual_result *result = OK(mcpdual_run(client, "callTool", ECHO, NULL, NULL, &error));
-    CHECK_TEXT(mcpdual_result_text(result), "deep");
-    CHECK(strncmp(get(result, "/structuredContent/a/a"), "{\"a\":", 5) == 0);
+    const mcpdual_error *failure = FAILS(mcpdual_run(client, "callTool", ECHO, NULL, NULL, &error), "limit", "256");
+    CHECK(mcpdual_error_outcome_unknown(failure));
+    close_and_free(client);
+}
+
+/* Arguments that make the parameters nest `levels` deep, until the next call. */
+static const char *nested_arguments(size_t levels) {
+    static char arguments[1024];
+    size_t arrays = levels - 2, start = strlen(strcpy(arguments, "{\"array\":"));
+    memset(arguments + start, '[', arrays);
+    memset(arguments + start + arrays, ']', arrays);
+    strcpy(arguments + start + 2 * arrays, "}");
+    return arguments;
+}
+
+static void refuses_deep_arguments(void) {
+    mcpdual_client *client = over_stdio(WORDS("modern"), NULL);
+    FAILS(mcpdual_call_tool(client, "typed", nested_arguments(257), NULL, &error), "limit", "256 levels");
+    const mcpdual_result *result = OK(mcpdual_call_tool(client, "typed", nested_arguments(256), NULL, &error));
+    CHECK_TEXT(get(result, "/structuredContent"), nested_arguments(256));
     close_and_free(client);
 }
 
@@ -75,8 +92,9 @@ int main(int argc, char **argv) {
     for (enum transport transport = STDIO; transport <= EVENTS; transport++) {
         ends_in("limit", transport, "endless", size);
         ends_in("timeout", transport, "drip", SOON);
-        reads_deep_nesting(transport);
+        refuses_a_deep_answer(transport);
     }
+    refuses_deep_arguments();
     ends_in("limit", HTTP, "bomb", size);
     for (enum transport transport = STDIO; transport <= HTTP; transport++) {
         ends_in("timeout", transport, "notifications", SOON);

@@ -144,3 +144,11 @@ fn a_variable_with_a_short_name_for_a_secret_is_masked() {
     let shown = "<***>".repeat(secret.len()) + &plain.map(|name| format!("<{name}-value>")).concat();
     command.finish().fails(3, &[&shown]);
 }
+
+#[test]
+fn json_that_nests_too_deep() {
+    let (server, deep) = (StdioServer::new(Kind::Modern), "[".repeat(256) + &"]".repeat(256));
+    run(&server, &["call", "typed", &format!("array:={deep}")]).fails(8, &["256 levels", "the arguments"]);
+    let answer = format!(r#"json={{"structuredContent":{deep}}}"#);
+    run(&server, &["call", "raw", &answer]).fails(8, &["256 levels", "outcome is unknown"]);
+}

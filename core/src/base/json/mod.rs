@@ -4,6 +4,7 @@
 pub(crate) mod arbitrary;
 mod layout;
 mod members;
+mod nesting;
 mod object;
 mod repair;
 mod scan;
@@ -19,6 +20,8 @@ use serde_json::value::RawValue;
 
 pub use members::elements;
 pub(crate) use members::{Members, objects};
+pub use nesting::{MAX_DEPTH, too_deep};
+pub(crate) use nesting::{after_string, written};
 pub use object::JsonObject;
 pub(crate) use repair::{mend_surrogates, text_from};
 pub(crate) use scan::{Invalid, Items, Scanner, fault_in};
@@ -69,8 +72,12 @@ fn serialize_raw<S: serde::Serializer>(text: &str, serializer: S) -> std::result
     serde_json::from_str::<&RawValue>(text).map_err(serde::ser::Error::custom)?.serialize(serializer)
 }
 
+/// `text` must have passed the check against [`MAX_DEPTH`], which takes the place of serde_json's own lower limit.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    serde_json::from_str(text)
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser)
+        .and_then(|value| parser.end().map(|()| value))
         .map_err(|cause| Error::protocol(format!("the value is not of the expected shape: {cause}")))
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::{ItemIndex, Layout, Member, view};
 use super::members::{is_key, maybe_objects};
-use super::{Members, Scanner, fault_in, mend_surrogates, unquoted};
+use super::{MAX_DEPTH, Members, Scanner, fault_in, mend_surrogates, too_deep, unquoted, written};
 use crate::base::error::{Error, Result};
 
 /// A JSON object as text. Its members are indexed, so reading one does not parse the others.
@@ -43,25 +43,28 @@ impl JsonObject {
         Self { text, start: 0, members: Vec::new(), items: None }
     }
 
-    /// Checks that `text` is one JSON object. `what` names it in the error, which never quotes the text.
+    /// Checks that `text` is one JSON object, within the limit on nesting. `what` names it in the error, which never
+    /// quotes the text.
     pub fn from_text(text: impl Into<String>, what: &str) -> Result<Self> {
-        let text = mend_surrogates(text.into());
+        Self::from_text_within(text.into(), MAX_DEPTH, what)
+    }
+
+    pub(crate) fn from_text_within(text: String, max_depth: usize, what: &str) -> Result<Self> {
+        let text = mend_surrogates(text);
         let json = text.trim_start_matches('\u{feff}');
-        let layout = match Scanner::whole(json, Scanner::maybe_object) {
-            Ok(Some(members)) => members.layout(None, &text),
-            Ok(None) => return Err(Error::config(format!("{what} must be a JSON object"))),
+        let layout = match Scanner::whole_and_is_deeper(json, max_depth, Scanner::maybe_object) {
+            Ok((_, true)) => return Err(too_deep(what)),
+            Ok((Some(members), _)) => members.layout(None, &text),
+            Ok((None, _)) => return Err(Error::config(format!("{what} must be a JSON object"))),
             Err(_) => return Err(Error::config(format!("invalid JSON in {what}: {}", fault_in(json)))),
         };
         Ok(layout.cut(text))
     }
 
-    /// `value` must serialize to an object, or to null for an empty one.
-    pub(crate) fn from_value(value: impl Serialize, what: &str) -> Result<Self> {
-        match serde_json::to_string(&value) {
-            Ok(text) if text == "null" => Ok(Self::new()),
-            Ok(text) => Self::from_text(text, what),
-            Err(cause) => Err(Error::config(format!("{what} cannot be written as JSON: {cause}"))),
-        }
+    /// `value` must serialize to an object of at most `max_depth` levels, or to null for an empty one.
+    pub(crate) fn from_value(value: impl Serialize, max_depth: usize, what: &str) -> Result<Self> {
+        let text = written(value, max_depth, what)?;
+        if text == "null" { Ok(Self::new()) } else { Self::from_text(text, what) }
     }
 
     /// The JSON text.

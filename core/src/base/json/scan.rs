@@ -3,7 +3,7 @@
 use jiter::{Jiter, JiterError, Peek};
 use serde::de::IgnoredAny;
 
-use super::Members;
+use super::{Members, nesting};
 
 const MOST_INDEXED_ITEMS: usize = 10_000;
 
@@ -21,11 +21,13 @@ type Result<T> = std::result::Result<T, Invalid>;
 pub(crate) struct Scanner<'a> {
     text: &'a str,
     parser: Jiter<'a>,
+    /// Whether a value was beyond jiter, which skips about 200 levels. If none was, the text is not too deep.
+    needed_help: bool,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, parser: Jiter::new(text.as_bytes()) }
+        Self { text, parser: Jiter::new(text.as_bytes()), needed_help: false }
     }
 
     /// What `read` makes of `text`, which must hold nothing more.
@@ -34,6 +36,16 @@ impl<'a> Scanner<'a> {
         let output = read(&mut scanner)?;
         scanner.parser.finish()?;
         Ok(output)
+    }
+
+    /// The same, and whether `text` nests more than `max_depth` levels, which is at least the core's limit.
+    pub fn whole_and_is_deeper<T>(
+        text: &'a str,
+        max_depth: usize,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, bool)> {
+        let (output, needed_help) = Self::whole(text, |scanner| Ok((read(scanner)?, scanner.needed_help)))?;
+        Ok((output, needed_help && nesting::depth(text) > max_depth))
     }
 
     pub fn is_at_array(&mut self) -> bool {
@@ -47,12 +59,12 @@ impl<'a> Scanner<'a> {
         if self.parser.known_skip(next).is_ok() {
             return Ok(&self.text[start..self.parser.current_index()]);
         }
-        // jiter limits depth and digits, and a tool's data must pass whatever it holds.
+        // jiter limits depth and digits. A long number must pass, and the id may come after a value that is too deep.
         let rest = &self.text[start..];
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
         values.next().and_then(|value| value.ok()).ok_or(Invalid)?;
         let (value, rest) = rest.split_at(values.byte_offset());
-        *self = Self::new(rest);
+        *self = Self { needed_help: true, ..Self::new(rest) };
         Ok(value)
     }
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::arbitrary::{indexed, object, parsed, text, value};
 use super::*;
+use crate::base::error::ErrorKind;
 
 #[test]
 fn an_integer_is_read_however_it_is_written() {
@@ -35,8 +36,8 @@ fn a_number_out_of_range_hides_no_other_element() {
 }
 
 #[test]
-fn a_value_of_any_depth_or_length_hides_nothing_after_it() {
-    let (deep, long) = ("[".repeat(5000) + &"]".repeat(5000), "9".repeat(5000));
+fn a_deep_or_long_value_hides_nothing_after_it() {
+    let (deep, long) = ("[".repeat(250) + &"]".repeat(250), "9".repeat(5000));
     let item = format!(r#"{{"deep": {deep}, "long": {long} , "name": "a"}}"#);
     let mut results = Vec::new();
     crate::wire::decode(format!(r#"{{"result": {{"tools": [{item}, {deep}, {item}], "more": 1}}, "id": 1}}"#), |it| {
@@ -90,6 +91,35 @@ proptest! {
         for (key, value) in model.as_object().unwrap() {
             prop_assert_eq!(&parse::<Value>(object.get(key).unwrap_or("null")).unwrap(), value);
         }
+    }
+
+    #[test]
+    fn the_limit_on_nesting_is_exact_wherever_the_nesting_is(
+        levels in prop_oneof![190..210_usize, MAX_DEPTH - 3..MAX_DEPTH + 4],
+        are_objects in vec(any::<bool>(), MAX_DEPTH + 4),
+        key in select(&["content", "structuredContent"][..]),
+        decoy in text(),
+        is_batch: bool,
+    ) {
+        let decoy = quoted(&(decoy + "[{"));
+        let inside = are_objects[2..levels].iter().fold("[]".to_owned(), |inner, &is_object| {
+            if is_object { format!("{{{decoy}:{inner}}}") } else { format!("[{decoy},{inner},{{}}]") }
+        });
+        let object = format!(r#"{{"{key}":{inside}}}"#);
+        let expected = (levels > MAX_DEPTH).then_some(ErrorKind::Limit);
+        prop_assert_eq!(JsonObject::from_text(&*object, "it").err().map(|error| error.kind()), expected);
+        let (raw, tree) = (Json::trusted(&object), parse::<Value>(&object).unwrap());
+        prop_assert_eq!(written(raw, MAX_DEPTH, "it").err().map(|error| error.kind()), expected);
+        prop_assert_eq!(written(tree, MAX_DEPTH, "it").err().map(|error| error.kind()), expected);
+
+        let message = format!(r#"{{"result":{object},"id":7}}"#);
+        let mut refusals = Vec::new();
+        crate::wire::decode(if is_batch { format!("[{message}]") } else { message }, |message| match message {
+            crate::wire::Message::Mangled { id: 7, cause } => refusals.push(Some(cause.to_error("it").kind())),
+            crate::wire::Message::Response { id: Some(7), outcome: Ok(_) } => refusals.push(None),
+            _ => {}
+        });
+        prop_assert_eq!(refusals, [expected]);
     }
 
     #[test]

@@ -121,7 +121,9 @@ impl<'a> Exchange<'a> {
                 Some(Message::Response { id, outcome: Err(error) }) => {
                     Answer::Error { error, own_id: id.is_some() && id == self.id }
                 }
-                Some(Message::Mangled { id, cause }) if Some(id) == self.id => return Err(reporter.mangled(&cause)),
+                Some(Message::Mangled { id, cause }) if Some(id) == self.id => {
+                    return Err(cause.to_error(&reporter.label));
+                }
                 Some(Message::Response { .. } | Message::Mangled { .. }) => {
                     stray = Some(Foreign::Text("an answer to another request".into()));
                     continue;

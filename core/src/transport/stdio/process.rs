@@ -247,7 +247,7 @@ impl Process {
                 None
             }
             Message::Mangled { id, cause } => {
-                self.calls.lock().settle(id, Err(reporter.mangled(&cause).maybe_received()))
+                self.calls.lock().settle(id, Err(cause.to_error(&reporter.label).maybe_received()))
             }
             Message::Notification(notification) => {
                 hooks.observer.notified(&notification);

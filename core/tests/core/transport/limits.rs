@@ -1,10 +1,13 @@
 //! Servers that send too much, too slowly or for ever. Each meets `limit` or `timeout`, or does no harm.
 
+use std::collections::BTreeMap;
 use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mcpdual_core::{Client, ErrorKind};
 use mcpdual_fixtures::{Config, Exchange, HttpServer, Kind, StdioServer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -149,21 +152,91 @@ fn an_endless_list_meets_the_limits() {
     }
 }
 
+fn nested(levels: usize) -> String {
+    "[".repeat(levels) + &"]".repeat(levels)
+}
+
 #[test]
-fn deep_nesting_overflows_no_stack() {
-    let nested = "[".repeat(100_000) + &"]".repeat(100_000);
+fn an_answer_nested_too_deep_fails_only_its_own_call() {
     each_transport(|target| {
         let client = connect(target, pinned());
-        let result = format!(r#"{{"content":[{{"type":"text","text":"deep"}}],"structuredContent":{nested}}}"#);
-        // Awaited, since pool threads have the smallest stacks.
-        let outcome = pollster::block_on(client.call_tool("raw", json!({"json": result})).into_future());
-        assert_eq!(outcome.unwrap().text(), "deep");
+        let returning = |levels: usize| {
+            let result = format!(r#"{{"structuredContent":{}}}"#, nested(levels - 1));
+            // Awaited, since pool threads have the smallest stacks.
+            pollster::block_on(client.call_tool("raw", json!({"json": result})).into_future())
+        };
+        for levels in [257, 200_000] {
+            let error = returning(levels).unwrap_err();
+            assert_error(&error, ErrorKind::Limit, "256 levels");
+            assert!(error.outcome_unknown());
+            let deepest: Value = returning(256).unwrap().json().parse().unwrap();
+            assert_eq!(deepest["structuredContent"].to_string(), nested(255));
+        }
     });
-    let server = on_calls(move |x| {
-        x.reply(200, format!(r#"{{"jsonrpc":"2.0","id":{},"error":{{"code":1,"data":{nested}}}}}"#, x.id()));
+}
+
+#[test]
+fn an_error_or_progress_nested_too_deep_meets_the_limit() {
+    let error = r#"{"jsonrpc":"2.0","error":{"code":1,"data":$DEEP},"id":$ID}"#;
+    let progress = r#"{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":$ID,"a":$DEEP}}"#;
+    for message in [error, progress] {
+        let server = on_calls(move |x| {
+            x.write(format!(
+                "data: {}\n\n",
+                message.replace("$ID", &x.id().to_string()).replace("$DEEP", &nested(256))
+            ));
+        });
+        let error = connect(server.url(), options()).call_tool("echo", ()).on_progress(drop).wait().unwrap_err();
+        assert_error(&error, ErrorKind::Limit, "256 levels");
+        assert!(error.outcome_unknown());
+    }
+}
+
+#[test]
+fn a_message_nested_too_deep_that_names_no_call_loses_only_its_data() {
+    let server = on_calls(|x| {
+        let deep = nested(1000);
+        let log = format!(r#"{{"jsonrpc":"2.0","method":"notifications/message","params":{{"data":{deep}}}}}"#);
+        let error = format!(r#"{{"jsonrpc":"2.0","id":null,"error":{{"code":-32600,"data":{deep}}}}}"#);
+        x.write(format!("data: {log}\n\ndata: {error}\n\n"));
     });
-    let call = connect(server.url(), options().header("X-Key", "sesame")).call_tool("echo", ());
-    assert_eq!(pollster::block_on(call.into_future()).unwrap_err().code(), Some(1));
+    let error = echo(&connect(server.url(), options()), "hi").unwrap_err();
+    assert_eq!((error.code(), error.data()), (Some(-32600), None));
+}
+
+/// Arrays inside each other, which only exist while they are being written.
+struct Nested(usize);
+
+impl serde::Serialize for Nested {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq((self.0 > 1).then(|| Nested(self.0 - 1)))
+    }
+}
+
+#[test]
+fn parameters_nested_too_deep_are_never_sent() {
+    let received = Arc::new(AtomicUsize::new(0));
+    let counted = received.clone();
+    let server = HttpServer::scripted(Kind::Modern, move |x| {
+        counted.fetch_add(1, Ordering::SeqCst);
+        x.result(json!({"resultType": "complete", "tools": []}));
+    });
+    let client = connect(server.url(), pinned());
+    let object = |levels: usize| BTreeMap::from([("a", Nested(levels - 1))]);
+    let sending = |levels: usize| {
+        [
+            client.request("test/act", object(levels)).wait().map(drop),
+            client.request("test/act", ()).meta(object(levels - 1)).wait().map(drop),
+            client.call_tool("echo", object(levels - 1)).wait().map(drop),
+        ]
+    };
+    for outcome in [257, 200_000].into_iter().flat_map(sending) {
+        let error = outcome.unwrap_err();
+        assert_error(&error, ErrorKind::Limit, "256 levels");
+        assert!(!error.outcome_unknown());
+    }
+    assert_eq!(received.load(Ordering::SeqCst), 0);
+    sending(256).into_iter().for_each(|outcome| outcome.unwrap());
 }
 
 #[test]

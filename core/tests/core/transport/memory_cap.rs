@@ -13,7 +13,7 @@ const CASES: [(&str, Option<ErrorKind>); 10] = [
     ("bomb", Some(ErrorKind::Limit)),
     ("dense", Some(ErrorKind::Limit)),
     ("list", Some(ErrorKind::Limit)),
-    ("nesting", None),
+    ("nesting", Some(ErrorKind::Limit)),
     ("stderr", None),
     ("notifications", Some(ErrorKind::Timeout)),
     ("progress", Some(ErrorKind::Timeout)),
