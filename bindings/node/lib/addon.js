@@ -16,6 +16,7 @@
  * @property {(group: Handle, name: string) => Handle | string} member
  * @property {(handle: Handle) => string} describe
  * @property {(handle: Handle, subscription: number) => void} unlisten
+ * @property {(what: string) => string} tooDeep
  * @property {(level: string) => void} captureLog
  * @property {() => [import("../types/index.js").LogLevel, string][]} takeLog
  * @property {() => void} shutdown

@@ -6,13 +6,15 @@ const { McpError } = require("./error.js");
 const { Operations, connected } = require("./operations.js");
 const { checkedOptions, settings } = require("./options.js");
 const { Subscription } = require("./subscription.js");
+const { checkCount } = require("./surplus.js");
 
 /** @implements {api.Client} */
 class Client extends Operations {
   #channel;
 
-  /** @param {api.Target | Channel} target @param {api.ClientOptions} [options] */
-  constructor(target, options) {
+  /** @param {api.Target | Channel} target @param {api.ClientOptions} [options] @param {undefined[]} surplus */
+  constructor(target, options, ...surplus) {
+    checkCount("new Client", 2, [target, options, ...surplus]);
     const channel = target instanceof Channel ? target : open(target, options);
     super(channel);
     this.#channel = channel;

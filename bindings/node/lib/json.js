@@ -1,16 +1,18 @@
 // JSON in both directions, with no value changed on the way.
 
-const { McpError } = require("./error.js");
+const { addon } = require("./addon.js");
+const { McpError, errorFrom } = require("./error.js");
 
 /** What src/integers.rs puts before the digits of an integer that a number cannot hold. */
 const MARK = 0xd800;
-const DEEPEST = 1000;
+/** The core checks the depth. This only spares the stack, so it is well past anything that the core takes. */
+const MOST_STEPS = 1000;
 
 /** @param {string} json An object from the addon, which is inside an array if it has marked integers. @returns {any} */
 function parse(json) {
   const parsed = JSON.parse(json);
   if (!Array.isArray(parsed)) return parsed;
-  // A reviver is several times slower, and overflows the stack on deep nesting.
+  // A reviver is several times slower.
   const unvisited = [parsed[0]];
   for (let holder = unvisited.pop(); holder; holder = unvisited.pop()) {
     for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
@@ -28,7 +30,7 @@ function parse(json) {
  * @param {string} name What an error calls the value.
  */
 function stringify(value, name) {
-  if (!hasBigInt(value, name, 0)) return JSON.stringify(value);
+  if (!hasBigInt(value, name, [])) return JSON.stringify(value);
   const mark = crypto.randomUUID();
   const marked = JSON.stringify(value, function (key, converted) {
     // The holder has the value as it was before any `BigInt.prototype.toJSON`.
@@ -42,32 +44,37 @@ function stringify(value, name) {
  * Checks all of `value` too. This costs far less than a replacer would.
  * @param {any} value
  * @param {string} key The nearest property's name.
- * @param {number} depth
+ * @param {object[]} outer The objects that it is inside.
  * @returns {boolean}
  */
-function hasBigInt(value, key, depth) {
+function hasBigInt(value, key, outer) {
   if (typeof value === "string" || typeof value === "boolean" || value === null || Number.isFinite(value)) return false;
   if (typeof value === "bigint") return true;
   if (typeof value !== "object") {
     throw refusal(key, typeof value === "number" || value === undefined ? String(value) : `a ${typeof value}`);
   }
-  if (depth > DEEPEST) throw refusal(key, `a cycle or more than ${DEEPEST} levels`);
+  if (outer.push(value) > MOST_STEPS) {
+    // A cycle is looked for only here, where it must end up, so that other values pay nothing for it.
+    if (new Set(outer).size < outer.length) throw refusal(key, "a cycle");
+    throw errorFrom(JSON.parse(addon.tooDeep(JSON.stringify(key.slice(0, 80)))));
+  }
 
   let found = false;
   if (typeof value.toJSON === "function" && !ArrayBuffer.isView(value)) {
     if (value instanceof Date && Number.isNaN(value.getTime())) throw refusal(key, "an invalid Date");
-    return hasBigInt(value.toJSON(key), key, depth + 1);
+    found = hasBigInt(value.toJSON(key), key, outer);
   } else if (Array.isArray(value)) {
-    for (const element of value) found = hasBigInt(element, key, depth + 1) || found;
+    for (const element of value) found = hasBigInt(element, key, outer) || found;
   } else {
     // A Map, a Promise and their like would be written as `{}`.
     const tag = Object.prototype.toString.call(value);
     if (tag !== "[object Object]") throw refusal(key, `an object of type ${tag.slice("[object ".length, -1)}`);
     for (const name of Object.keys(value)) {
       const member = value[name];
-      if (member !== undefined) found = hasBigInt(member, name, depth + 1) || found;
+      if (member !== undefined) found = hasBigInt(member, name, outer) || found;
     }
   }
+  outer.pop();
   return found;
 }
 

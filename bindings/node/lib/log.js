@@ -13,7 +13,8 @@ const INTERVAL_MS = 200;
 let current;
 
 /** @param {Logger | null} logger @param {LogLevel} [level] */
-function setLogger(logger, level = "info") {
+function setLogger(logger, level) {
+  level ??= "info";
   if (logger != null && typeof logger !== "function") {
     throw new McpError("config", "the logger must be a function, or null for none");
   }

@@ -3,6 +3,7 @@
 /** @import { Channel } from "./channel.js" */
 /** @import * as api from "../types/index.js" */
 
+const { McpError } = require("./error.js");
 const { checkedOptions } = require("./options.js");
 
 /** @implements {api.Operations} */
@@ -32,9 +33,17 @@ class Operations {
     return this.#channel.run("listTools", params, options);
   }
 
-  /** @param {api.CallToolParams} params @param {api.CallOptions} [options] */
-  callTool(params, options) {
-    return this.#channel.run("callTool", params, options);
+  /**
+   * @param {api.CallToolParams} params
+   * @param {api.CallOptions} [options]
+   * @param {api.CallOptions} [laterOptions] Where the official SDK 1.x has them, after a schema for the result.
+   */
+  callTool(params, options, laterOptions) {
+    if (options != null && laterOptions != null) {
+      const advice = "mcpdual takes no schema for the result, so pass undefined in its place";
+      return Promise.reject(new McpError("config", `callTool takes its options second or third, not both: ${advice}`));
+    }
+    return this.#channel.run("callTool", params, options ?? laterOptions);
   }
 
   /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */

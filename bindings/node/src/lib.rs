@@ -44,6 +44,12 @@ pub fn unlisten(handle: &External<Handle>, subscription: i64) {
     boundary::unlisten(handle, subscription.cast_unsigned());
 }
 
+/// The error for a value that nests too deep to be written out for the core to check.
+#[napi(catch_unwind)]
+pub fn too_deep(what: String) -> String {
+    boundary::json::too_deep(&what).to_json().to_string()
+}
+
 #[napi(catch_unwind)]
 pub fn capture_log(level: String) {
     logs::capture(level.parse().unwrap_or(LevelFilter::Off));

@@ -16,11 +16,6 @@ async function main({ Client, setLogger }, cases, events) {
     list: (client) => client.listTools(),
     progress: (client) => echo(client, "hi", { onprogress() {} }),
     deaf: (client) => echo(client, "x".repeat(8 << 20)),
-    async nesting(client) {
-      let [depth, value] = [0, (await client.callTool({ name: "echo", arguments: { text: "" } })).structuredContent];
-      for (; value instanceof Object; depth++) [value] = Object.values(value);
-      return depth >= 100_000 ? "whole" : `${depth} deep`;
-    },
     async unread(client) {
       const subscription = await client.listen({ toolsListChanged: true });
       await client.callTool({ name: "notify", arguments: { count: events, only: "tools" } });
@@ -45,7 +40,7 @@ const timed = { timeout: floodMs, maxTimeout: floodMs };
 const everywhere = {
   endless: [sizes, "limit"],
   list: [sizes, "limit"],
-  nesting: [{}, "whole"],
+  nesting: [{}, "limit"],
   notifications: [timed, "timeout"],
   progress: [timed, "timeout"],
   drip: [{ timeout: 1200 }, "timeout"],

@@ -13,6 +13,12 @@ for (const block of result.content) {
   if (block.type === "image") block.text;
 }
 
+(await client.callTool(params, undefined, { signal: AbortSignal.timeout(1) })) satisfies CallToolResult;
+// @ts-expect-error It may be a question.
+(await client.callTool(params, undefined, { manualInput: true })).content;
+// @ts-expect-error The options go in one place.
+await client.callTool(params, { timeout: 1 }, { timeout: 1 });
+
 const round = await client.callTool(params, { manualInput: true });
 // @ts-expect-error It may be a question.
 round.content;

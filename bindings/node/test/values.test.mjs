@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { runInNewContext } from "node:vm";
-import { call, connect, data, failure, http, stdio, text, transports } from "./helpers.mjs";
+import { call, connect, data, failure, http, stats, stdio, text, transports } from "./helpers.mjs";
 
 const returning = (client, json) => data(client, "raw", { json: `{"structuredContent":${json}}` });
 const roundTrip = async (client, value) => (await data(client, "typed", { array: [value] })).array[0];
@@ -89,6 +89,31 @@ test("a value that JSON would change is refused, by name", async (t) => {
     await failure(call(client, "typed", { object: { bad } }), "config", /^"bad" holds .+, which JSON cannot carry$/);
   }
 });
+
+const nested = (levels) => Array.from({ length: levels }).reduce((inner) => [inner], 1);
+
+test("arguments nest as deep as the limit and no deeper", async (t) => {
+  const client = await connect(t, stdio("modern"));
+  // The parameters, the arguments and their array are three levels.
+  assert.deepEqual(await roundTrip(client, nested(253)), nested(253));
+  for (const levels of [254, 200_000]) {
+    assert.equal((await failure(roundTrip(client, nested(levels)), "limit", /256 levels/)).outcomeUnknown, false);
+  }
+  assert.equal((await stats(client)).runs.typed, 1);
+});
+
+for (const [transport, start] of transports) {
+  test(`a result nests as deep as the limit and no deeper over ${transport}`, async (t) => {
+    const client = await connect(t, start(t, "modern"));
+    const arrays = (levels) => returning(client, `${"[".repeat(levels)}1${"]".repeat(levels)}`);
+    const beside = text(client, "echo", { text: "hi" });
+    for (const levels of [256, 200_000]) {
+      assert.equal((await failure(arrays(levels), "limit", /256 levels/)).outcomeUnknown, true);
+    }
+    assert.equal(await beside, "hi");
+    assert.deepEqual(structuredClone(await arrays(255)), JSON.parse(JSON.stringify(nested(255))));
+  });
+}
 
 test("large text arrives whole, both ways", async (t) => {
   const client = await connect(t, http(t, "modern"));

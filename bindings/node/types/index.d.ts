@@ -23,6 +23,17 @@ interface WithRounds<Params, Result> {
   (params: Params, options?: CallOptions): Promise<Result>;
 }
 
+/** The official SDK 1.x has the options third, after a schema that mcpdual has no use for. */
+interface WithOptionsThird<Params, Result> {
+  (
+    params: Params & Answers,
+    schema: undefined,
+    options?: CallOptions | ManualOptions,
+  ): Promise<Result | mcp.InputRequired>;
+  (params: Params, schema: undefined, options: ManualOptions): Promise<Result | mcp.InputRequired>;
+  (params: Params, schema: undefined, options?: CallOptions): Promise<Result>;
+}
+
 /** What a client and a group both do. Each method rejects with an `McpError`, or with what your own handler threw. */
 export interface Operations extends AsyncDisposable {
   /** Reaches the server and detects its era now. Any other call does so when it has to. */
@@ -32,7 +43,8 @@ export interface Operations extends AsyncDisposable {
   /** Every page of the tools. */
   listTools(params?: mcp.ListParams, options?: ListOptions): Promise<mcp.ListToolsResult>;
   /** Calls a tool, and never twice. A tool that fails gives a result with `isError`. */
-  callTool: WithRounds<mcp.CallToolParams, mcp.CallToolResult>;
+  callTool: WithOptionsThird<mcp.CallToolParams, mcp.CallToolResult> &
+    WithRounds<mcp.CallToolParams, mcp.CallToolResult>;
   /** Every page of the resources. */
   listResources(params?: mcp.ListParams, options?: ListOptions): Promise<mcp.ListResourcesResult>;
   /** Every page of the resource templates. */
