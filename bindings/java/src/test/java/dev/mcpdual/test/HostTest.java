@@ -81,6 +81,8 @@ class HostTest {
     assumeTrue(
         new ProcessBuilder(trial).start().waitFor() == 0, "root may not change its user here");
     try (var server = Fixture.on(transport, "modern")) {
+      // A program is looked up with the real user's rights alone, which may not reach the fixture.
+      server.command.add(0, "env");
       String output = output(host("threads", server, wrapper));
       String error = "internal: .*thread.*";
       assertLinesMatch(List.of(error, "hi", error, "hi"), output.lines().toList());
