@@ -187,9 +187,9 @@ public final class CallOptions {
   }
 
   /** Null for none. */
-  byte[] encode(boolean elicits) {
+  byte[] encode(boolean elicits, JsonConverter converter) {
     Map<String, Object> all = elicits ? with(options, "elicitation", true) : options;
-    return all.isEmpty() ? null : JsonWriter.bytes(all);
+    return all.isEmpty() ? null : JsonWriter.bytes(all, converter);
   }
 
   /** The operation's own parameters with ours. Null for none. */

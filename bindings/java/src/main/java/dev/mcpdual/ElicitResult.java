@@ -1,11 +1,19 @@
 package dev.mcpdual;
 
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** The user's answer to an {@link Elicitation}. */
 public final class ElicitResult extends McpValue {
-  private ElicitResult(String action, Object content) {
-    super(new Fields(JsonWriter.bytes(JsonWriter.object("action", action, "content", content))));
+  private ElicitResult(String action, Map<String, ?> content) {
+    // It becomes JSON when it is sent, since only the client knows the host's converter.
+    super(new Fields(content == null ? Map.of("action", action) : withContent(action, content)));
+  }
+
+  private static Map<String, Object> withContent(String action, Map<String, ?> content) {
+    Map<String, Object> copy = Collections.unmodifiableMap(new LinkedHashMap<>(content));
+    return Collections.unmodifiableMap(JsonWriter.object("action", action, "content", copy));
   }
 
   /**

@@ -76,7 +76,7 @@ final class Handle implements AutoCloseable {
   }
 
   private Request closeRequest() {
-    return new Request(this, "close", null, CallOptions.NONE, Map.of());
+    return new Request(this, "close", null, CallOptions.NONE, Map.of(), null);
   }
 
   private static Void unlessClosed(McpException error) {

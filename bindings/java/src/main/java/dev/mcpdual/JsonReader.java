@@ -72,7 +72,7 @@ final class JsonReader {
   static McpException beyondLimits(Exception cause) {
     return new McpException(
         McpException.Kind.LIMIT,
-        "the JSON is nested too deeply or has too long a number. toJson() still gives its text",
+        "the JSON has a number that Java cannot read. toJson() still gives its text",
         cause);
   }
 

@@ -10,6 +10,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   private final Object lock = new Object();
   private final Map<String, Object> options;
   private volatile Map<String, Request.Handler> handlers = Map.of();
+  private volatile JsonConverter converter;
   private volatile Handle handle;
 
   /** Whether the handle is in use, so that the options can no longer change. */
@@ -31,6 +32,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     synchronized (lock) {
       handle = member;
       handlers = group.handlers;
+      converter = group.converter;
       adopted = true;
       inUse = true;
     }
@@ -117,6 +119,16 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
+  /**
+   * Writes your own types as JSON, in place of mcpdual's Jackson: in arguments, parameters, {@code
+   * _meta} and answers to questions. Unlike an option, this may change at any time.
+   *
+   * @param converter such as {@code mapper::writeValueAsString}, or null for none
+   */
+  public final void setJsonConverter(JsonConverter converter) {
+    this.converter = converter;
+  }
+
   final Object option(String name) {
     synchronized (lock) {
       return options.get(name);
@@ -158,13 +170,13 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   final Handle newHandle() {
     synchronized (lock) {
       checkOpen();
-      return open(JsonWriter.bytes(options));
+      return open(JsonWriter.bytes(options, converter));
     }
   }
 
   final Request request(
       Handle target, String operation, Map<String, ?> params, CallOptions callOptions) {
-    return new Request(target, operation, params, callOptions, handlers);
+    return new Request(target, operation, params, callOptions, handlers, converter);
   }
 
   private void checkOpen() {

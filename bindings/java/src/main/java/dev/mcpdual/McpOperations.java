@@ -21,7 +21,7 @@ public abstract sealed class McpOperations extends McpLifecycle permits McpClien
    * Calls a tool. It is never sent twice, and a tool's own failure is a result.
    *
    * @param name the tool's name
-   * @param arguments its arguments, as anything that Jackson can write
+   * @param arguments its arguments, each of which is sent as its JSON or refused
    * @return what it returned
    */
   public final CallToolResult callTool(String name, Map<String, ?> arguments) {
@@ -32,7 +32,7 @@ public abstract sealed class McpOperations extends McpLifecycle permits McpClien
    * Calls a tool. It is never sent twice, and a tool's own failure is a result.
    *
    * @param name the tool's name
-   * @param arguments its arguments, as anything that Jackson can write
+   * @param arguments its arguments, each of which is sent as its JSON or refused
    * @param options this call's options
    * @return what it returned
    */
@@ -44,7 +44,7 @@ public abstract sealed class McpOperations extends McpLifecycle permits McpClien
    * The asynchronous form of {@code callTool}.
    *
    * @param name the tool's name
-   * @param arguments its arguments, as anything that Jackson can write
+   * @param arguments its arguments, each of which is sent as its JSON or refused
    * @return a future of what it returned
    */
   public final CompletableFuture<CallToolResult> callToolAsync(
@@ -56,12 +56,59 @@ public abstract sealed class McpOperations extends McpLifecycle permits McpClien
    * The asynchronous form of {@code callTool}.
    *
    * @param name the tool's name
-   * @param arguments its arguments, as anything that Jackson can write
+   * @param arguments its arguments, each of which is sent as its JSON or refused
    * @param options this call's options
    * @return a future of what it returned
    */
   public final CompletableFuture<CallToolResult> callToolAsync(
       String name, Map<String, ?> arguments, CallOptions options) {
+    return callAsync("callTool", named(name, arguments), options, CallToolResult::new);
+  }
+
+  /**
+   * Calls a tool with all its arguments in one value.
+   *
+   * @param name the tool's name
+   * @param arguments a record, a Jackson tree, a {@link RawJson} or any other JSON object
+   * @return what it returned
+   */
+  public final CallToolResult callTool(String name, Object arguments) {
+    return callTool(name, arguments, CallOptions.NONE);
+  }
+
+  /**
+   * Calls a tool with all its arguments in one value.
+   *
+   * @param name the tool's name
+   * @param arguments a record, a Jackson tree, a {@link RawJson} or any other JSON object
+   * @param options this call's options
+   * @return what it returned
+   */
+  public final CallToolResult callTool(String name, Object arguments, CallOptions options) {
+    return call("callTool", named(name, arguments), options, CallToolResult::new);
+  }
+
+  /**
+   * The asynchronous form of {@code callTool}.
+   *
+   * @param name the tool's name
+   * @param arguments a record, a Jackson tree, a {@link RawJson} or any other JSON object
+   * @return a future of what it returned
+   */
+  public final CompletableFuture<CallToolResult> callToolAsync(String name, Object arguments) {
+    return callToolAsync(name, arguments, CallOptions.NONE);
+  }
+
+  /**
+   * The asynchronous form of {@code callTool}.
+   *
+   * @param name the tool's name
+   * @param arguments a record, a Jackson tree, a {@link RawJson} or any other JSON object
+   * @param options this call's options
+   * @return a future of what it returned
+   */
+  public final CompletableFuture<CallToolResult> callToolAsync(
+      String name, Object arguments, CallOptions options) {
     return callAsync("callTool", named(name, arguments), options, CallToolResult::new);
   }
 
@@ -375,7 +422,7 @@ public abstract sealed class McpOperations extends McpLifecycle permits McpClien
     return AsyncCall.start(() -> request(handle(), operation, params, options), type);
   }
 
-  private static Map<String, Object> named(String name, Map<String, ?> arguments) {
+  private static Map<String, Object> named(String name, Object arguments) {
     return JsonWriter.object("name", Objects.requireNonNull(name), "arguments", arguments);
   }
 

@@ -1,11 +1,19 @@
 package dev.mcpdual;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.Map;
 
 /**
  * An immutable JSON object of the protocol. It keeps every field, including those that have no
- * accessor.
+ * accessor. Jackson 2 and 3 both serialize it as that object.
  */
+@JsonAutoDetect(
+    fieldVisibility = Visibility.NONE,
+    getterVisibility = Visibility.NONE,
+    isGetterVisibility = Visibility.NONE)
 public class McpValue {
   final Fields fields;
 
@@ -19,6 +27,8 @@ public class McpValue {
   }
 
   /** {@return every field, in the protocol's names} */
+  @JsonAnyGetter
+  @JsonInclude(content = JsonInclude.Include.ALWAYS)
   public final Map<String, Object> toMap() {
     return fields.all();
   }

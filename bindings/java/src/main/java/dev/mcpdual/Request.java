@@ -20,22 +20,27 @@ final class Request {
   private final Map<String, ?> params;
   private final CallOptions options;
   private final Map<String, Handler> handlers;
+  private final JsonConverter converter;
 
   /** What an authorization handler threw. */
   private volatile Exception authCause;
 
-  /** {@code handlers} are the client's, by topic. {@code params} may be null. */
+  /**
+   * {@code handlers} are the client's, by topic. {@code params} and {@code converter} may be null.
+   */
   Request(
       Handle handle,
       String operation,
       Map<String, ?> params,
       CallOptions options,
-      Map<String, Handler> handlers) {
+      Map<String, Handler> handlers,
+      JsonConverter converter) {
     this.handle = handle;
     this.operation = operation;
     this.params = options.paramsWith(params);
     this.options = options;
     this.handlers = options.handlersOver(handlers);
+    this.converter = converter;
   }
 
   void start(long queue, long call) {
@@ -54,11 +59,11 @@ final class Request {
   }
 
   private byte[] paramsJson() {
-    return params == null ? null : JsonWriter.bytes(params);
+    return params == null ? null : JsonWriter.bytes(params, converter);
   }
 
   private byte[] optionsJson() {
-    return options.encode(handlers.containsKey(Elicitation.TOPIC));
+    return options.encode(handlers.containsKey(Elicitation.TOPIC), converter);
   }
 
   /** Handles an event of a call that was started on {@code queue}. */
@@ -76,7 +81,7 @@ final class Request {
       options.progress().accept(new Progress(body));
       return null;
     }
-    return JsonWriter.bytes(answer(body.string("topic"), body.fields("question")));
+    return JsonWriter.bytes(answer(body.string("topic"), body.fields("question")), converter);
   }
 
   private Object answer(String topic, Fields question) {

@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A JSON value that is still text. It can be taken apart whatever its depth or its numbers. */
+/** A JSON value that is still text. It can be taken apart whatever its numbers. */
 final class Unparsed {
   private final byte[] source;
   private final int start;

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpdual.CallOptions;
 import dev.mcpdual.McpException.Kind;
 import java.nio.file.Files;
@@ -72,14 +71,10 @@ class LimitTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"stdio", "http"})
-  void deepNestingIsReadOnlyAsText(String transport) {
+  void deepNestingMeetsTheLimit(String transport) {
     try (var server = hostile(transport, "nesting");
         var client = server.client()) {
-      var result = client.callTool("echo", HI);
-      assertEquals("deep", result.text());
-      assertFails(Kind.LIMIT, result::structuredContent);
-      assertFails(Kind.LIMIT, () -> result.structuredContent(JsonNode.class));
-      assertTrue(result.toJson().contains("{\"a\":1}"));
+      assertTrue(assertFails(Kind.LIMIT, () -> client.callTool("echo", HI)).outcomeUnknown());
     }
   }
 

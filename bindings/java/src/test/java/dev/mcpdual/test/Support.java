@@ -40,7 +40,7 @@ final class Support {
 
   /** What {@code make dist} gives a user. */
   static final List<String> USERS_JARS =
-      JARS.stream().filter(jar -> jar.matches(".*/(mcpdual|jackson)-[^/]*")).toList();
+      JARS.stream().filter(jar -> jar.matches(".*/(mcpdual-|runtime/)[^/]*")).toList();
 
   private Support() {}
 

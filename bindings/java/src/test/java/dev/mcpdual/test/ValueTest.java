@@ -28,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -149,11 +150,39 @@ class ValueTest {
     assertFalse(result.isError());
     assertTrue(result.toMap().containsKey("new"));
     assertTrue(client.callTool("fail", Map.of()).isError());
+  }
 
-    String deep = "[".repeat(5000) + "]".repeat(5000);
-    var nested = raw("{\"structuredContent\":" + deep + "}");
-    assertFails(Kind.LIMIT, nested::structuredContent);
-    assertTrue(nested.toJson().contains(deep));
+  @Test
+  void aResultNestsAsDeepAsTheLimitAndNoDeeper() throws Exception {
+    String deepest = "[".repeat(255) + "]".repeat(255);
+    var error = assertFails(Kind.LIMIT, () -> raw("{\"structuredContent\":[" + deepest + "]}"));
+    assertTrue(error.outcomeUnknown());
+    Object content = raw("{\"structuredContent\":" + deepest + "}").structuredContent();
+    assertEquals(deepest, Support.JSON.writeValueAsString(content));
+  }
+
+  private static Map<String, ?> argumentsOfDepth(int levels, UnaryOperator<Object> wrap) {
+    Object value = 1;
+    // The parameters and the arguments are two levels.
+    for (int level = 2; level < levels; level++) {
+      value = wrap.apply(value);
+    }
+    return Map.of("object", value);
+  }
+
+  @Test
+  void argumentsNestAsDeepAsTheLimitAndNoDeeper() {
+    record Box(Object inner) {}
+    for (var wrap : List.<UnaryOperator<Object>>of(inner -> Map.of("inner", inner), Box::new)) {
+      for (int levels : List.of(257, 200_000)) {
+        var arguments = argumentsOfDepth(levels, wrap);
+        var error = assertFails(Kind.LIMIT, () -> client.callTool("typed", arguments));
+        assertFalse(error.outcomeUnknown());
+      }
+      assertEquals(
+          argumentsOfDepth(256, inner -> Map.of("inner", inner)),
+          client.callTool("typed", argumentsOfDepth(256, wrap)).structuredContent());
+    }
   }
 
   @Test
@@ -183,7 +212,7 @@ class ValueTest {
   }
 
   static List<String> beyondTheParser() {
-    return List.of("[".repeat(1500) + "]".repeat(1500), "9".repeat(1500), "1e99999999999");
+    return List.of("9".repeat(1500), "1e99999999999");
   }
 
   /** A stdio server that gives its first request this answer, byte for byte. */
