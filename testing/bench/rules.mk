@@ -7,12 +7,16 @@ BENCH_JAVAC := javac --release 17 -Xlint:all -Werror testing/bench/java/Driver.j
 BENCH_MYPY = $(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(BENCH)/mypy
 
 .PHONY: bench-ours bench-ours-rust bench-ours-c bench-ours-python bench-ours-node bench-ours-java
-.PHONY: bench-setup bench-rust bench-node test-bench lint-bench lint-bench-quick
+.PHONY: bench-setup bench-compare bench-rust bench-node test-bench lint-bench lint-bench-quick
 test: test-bench
 lint: lint-bench-quick
 
 bench: bench-setup
 	PYTHONPATH=testing/bench $(PYTHON) -m harness --build $(BENCH) $(BENCH_ARGS)
+
+AFTER ?= $(BENCH)/results.json
+bench-compare:
+	PYTHONPATH=testing/bench $(PYTHON) -m harness.regression $(BEFORE) $(AFTER)
 
 bench-setup: bench-ours bench-rust bench-node $(BENCH)/python-sdk/.ready $(BENCH)/java-sdk/.compiled
 

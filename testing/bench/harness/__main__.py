@@ -13,6 +13,7 @@ from pathlib import Path
 from . import chart, report
 from .contenders import CONTENDERS, LANGUAGES
 from .measure import Arena, Effort
+from .pace import measure_paced
 from .plan import Selection
 from .process import ALL_CORES, SOURCE
 from .report import Run, figure
@@ -40,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="one short round, barely warmed up: it tests the set-up")
     parser.add_argument("--rounds", type=int, help=f"rounds in each cell (default {FULL.rounds})")
     parser.add_argument("--seconds", type=float, help=f"the length of a round (default {FULL.seconds})")
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md and .svg")
+    parser.add_argument("--publish", action="store_true", help="rewrite the ratios and chart of docs/performance.md")
     options = parser.parse_args()
     if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -85,6 +86,11 @@ def measure(build: Path, selection: Selection, effort: Effort) -> Run:
                 run.results += results
                 costs = ", ".join(f"{each.contender.name} {figure(each.median.cpu * 1e6)}" for each in results)
                 show(f"{cell.workload.name}, {cell.setting}, µs of CPU: {costs}")
+    if paced := selection.paced_cells():
+        results = measure_paced(build, paced, effort.rounds, fail)
+        run.results += results
+        times = ", ".join(f"{each.contender.name} {figure(each.median.wall * 1e3)}" for each in results)
+        show(f"paced, ms of wall time: {times}")
     for check, era, transport, contenders in selection.checks():
         run.scale += run_check(build, check, era, transport, contenders, fail)
         show(f"{check.name}, {era} {transport}")
@@ -109,8 +115,7 @@ def main() -> str | None:
     if run.failures:
         return f"{len(run.failures)} failed."
     if options.publish:
-        before, after = report.split_page(PAGE.read_text("utf-8"))
-        PAGE.write_text(f"{before}\n\n![Cost by client](performance.svg)\n\n{tables}\n{after}", "utf-8")
+        PAGE.write_text(report.publish(PAGE.read_text("utf-8"), run), "utf-8")
         PAGE.with_suffix(".svg").write_text(picture, "utf-8")
     return None
 

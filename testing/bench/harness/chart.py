@@ -11,7 +11,7 @@ from .report import figure
 from .workloads import ERAS, TARGETS, WORKLOADS
 
 COLOURS = {"mcpdual": "#1a6fd4", "peer": "#9aa3ad", "floor": "#d3d8de"}
-PANELS = {"stdio": "stdio", "json": "HTTP"}
+PANELS = {"stdio": "stdio", "json": "HTTP", "h2": "HTTP/2"}
 MARGIN, LABELS, PANEL, BAR = 16, 160, 250, 110
 ROW, GAP, HEADING, TOP = 15, 7, 44, 58
 COLUMNS = 3

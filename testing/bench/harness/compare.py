@@ -24,7 +24,8 @@ class Comparison:
 
 
 def cost(result: Result) -> float:
-    return result.median.wall if result.cell.workload.startup else result.median.cpu
+    workload = result.cell.workload
+    return result.median.wall if workload.startup or workload.paced else result.median.cpu
 
 
 def compare(results: Sequence[Result]) -> list[Comparison]:
@@ -37,8 +38,8 @@ def compare(results: Sequence[Result]) -> list[Comparison]:
             if (other.cell, other.contender.group, other.contender.role) == (ours.cell, contender.group, "peer")
         ]
         if contender.role == "mcpdual" and peers:
-            ratio = min(map(cost, peers)) / cost(ours)
+            best = min(peers, key=cost)
             wall_ratio = min(peer.median.wall for peer in peers) / ours.median.wall
-            target = ours.cell.target(contender.group, contender.asynchronous)
-            comparisons.append(Comparison(ours, ratio, wall_ratio, target))
+            target = ours.cell.target(contender.group, contender.asynchronous, best.reconnected)
+            comparisons.append(Comparison(ours, cost(best) / cost(ours), wall_ratio, target))
     return comparisons

@@ -38,7 +38,7 @@ class Contender:
     asynchronous: bool = True
     # The least seconds that a JIT gets on each transport, unmeasured. Such a process is kept for all workloads.
     warm_up: float = 0
-    # What it cannot run, and why. A key is a workload, an era, a transport, or "workload transport".
+    # What it cannot run, and why. A key is a workload, a check, an era, a transport, or "workload transport".
     cannot: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -59,26 +59,26 @@ CONTENDERS = (
     Contender("rust", "Rust", "rust", "mcpdual", (NATIVE, "blocking"), asynchronous=False),
     Contender("rust-async", "Rust async", "rust", "mcpdual", (NATIVE, "async")),
     Contender("c", "C, raw JSON", "c", "mcpdual", (C_ABI, "blocking"), asynchronous=False),
-    Contender("c-queue", "C queue, raw JSON", "c", "mcpdual", (C_ABI, "queue"), cannot={"listen": ""}),
+    Contender("c-queue", "C queue, raw JSON", "c", "mcpdual", (C_ABI, "queue"), cannot={"listen": "", "subscriptions": ""}),
     Contender("python", "Python", "python", "mcpdual", (PYTHON, "{source}/python/ours.py"), asynchronous=False),
     Contender("python-async", "Python async", "python", "mcpdual", (PYTHON, "{source}/python/ours_async.py")),
     Contender("node", "Node", "node", "mcpdual", ("node", "{build}/node-mcpdual/ours.mjs"), warm_up=3),
     Contender("java", "Java", "java", "mcpdual", (*JAVA, "blocking"), asynchronous=False, warm_up=1),
-    Contender("java-async", "Java async", "java", "mcpdual", (*JAVA, "async"), warm_up=1, cannot={"listen": ""}),
+    Contender("java-async", "Java async", "java", "mcpdual", (*JAVA, "async"), warm_up=1),
     Contender(
         "floor",
         "floor",
         "rust",
         "floor",
         ("{build}/release/bench-floor",),
-        cannot=dict.fromkeys(("pages", "progress", "listen", "reconnect", "tls"), ""),
+        cannot=dict.fromkeys(("pages", "progress", "listen", "reconnect", "tls", "h2"), ""),
     ),
     Contender("rmcp-current", "rmcp, current-thread", "rust", "peer", ("{build}/release/bench-rmcp", "current")),
     Contender("rmcp-multi", "rmcp, multi-thread", "rust", "peer", ("{build}/release/bench-rmcp", "multi")),
     Contender(
         "python-sdk", "Python SDK", "python", "peer", ("{build}/python-sdk/bin/python", "{source}/python/sdk.py")
     ),
-    Contender("node-sdk", "TypeScript SDK", "node", "peer", ("node", "{build}/node/sdk.mjs"), warm_up=3),
+    Contender("node-sdk", "TypeScript SDK", "node", "peer", ("node", "{build}/node/sdk.mjs"), warm_up=3, cannot={"subscriptions": ""}),
     Contender(
         "java-sdk",
         "Java SDK",

@@ -38,6 +38,8 @@ class Result:
     cell: Cell
     contender: Contender
     samples: Sequence[Sample]
+    # In a paced cell, whether it needed a new connection after a pause.
+    reconnected: bool = False
 
     @property
     def median(self) -> Sample:

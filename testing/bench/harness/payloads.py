@@ -45,6 +45,8 @@ class Payload:
     progress: int = 0
     uris: list[str] = field(default_factory=list)
     delay_ms: int = 0
+    # How long a subscription stays open after its updates.
+    hold_ms: int = 0
     # A text stands for its length, which each language counts in its own units.
     expected: int | str = GREETING
     ending: str = GREETING

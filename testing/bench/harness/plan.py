@@ -6,7 +6,7 @@ from itertools import product
 
 from .contenders import CONTENDERS, Contender
 from .scale import CHECKS, Check
-from .workloads import ERAS, WORKLOADS, Cell
+from .workloads import ERAS, OVER_TLS, WORKLOADS, Cell
 
 # After the opening, the eras differ by a few fields. One workload is enough to show both.
 IN_BOTH_ERAS = {("small", "stdio"), ("small", "json")}
@@ -37,6 +37,14 @@ class Selection:
         return list(dict.fromkeys(each.group for each in self._contenders()))
 
     def cells(self, group: str) -> Iterator[tuple[Cell, list[Contender]]]:
+        """Those that a language runs on its own."""
+        return (entry for entry in self._cells(group) if not entry[0].workload.paced)
+
+    def paced_cells(self) -> list[tuple[Cell, list[Contender]]]:
+        """Those that all languages run together."""
+        return [entry for group in self.groups() for entry in self._cells(group) if entry[0].workload.paced]
+
+    def _cells(self, group: str) -> Iterator[tuple[Cell, list[Contender]]]:
         members = [each for each in self._contenders() if each.group == group]
         for workload in WORKLOADS:
             if self.workloads and workload.name not in self.workloads:
@@ -52,7 +60,7 @@ class Selection:
         """They are mcpdual's promises, so others run them only when named."""
         chosen = [each for each in self._contenders() if each.role == "mcpdual" or each.name in self.contenders]
         for check, era in product(CHECKS, self.eras or ERAS[:1]):
-            able = [each for each in chosen if era not in each.cannot and check.only in (None, each.name)]
+            able = [each for each in chosen if not {era, check.name} & each.cannot.keys() and check.only in (None, each.name)]
             named = check.name in self.workloads
             able = [each for each in able if named or (each.role == "mcpdual" and not self.workloads)]
             for transport in check.transports:
@@ -66,6 +74,8 @@ def _newest_era(group: str) -> str:
 
 
 def _is_possible(cell: Cell) -> bool:
+    if cell.workload.paced:
+        return cell.transport in OVER_TLS
     name = cell.workload.name
     needs_stream = name in ("progress", "listen")
-    return not (needs_stream and cell.transport in ("json", "tls")) and (name, cell.era) != ("listen", "legacy")
+    return not (needs_stream and cell.transport not in ("stdio", "sse")) and (name, cell.era) != ("listen", "legacy")

@@ -128,6 +128,13 @@ class Process:
                 return int(line.split()[1])
         raise ContenderError(f"it has ended; see {self._log}")
 
+    def thread_names(self) -> dict[int, str]:
+        names = {}
+        for thread in _threads(self.pid):
+            with suppress(ProcessLookupError, FileNotFoundError):
+                names[int(thread.name)] = (thread / "comm").read_text().strip()
+        return names
+
     def threads(self) -> int:
         return self._status("Threads")
 

@@ -62,7 +62,7 @@ def _ratios(comparisons: Sequence[Comparison]) -> list[str]:
     misses, slower = sum(each.misses for each in comparisons), sum(each.slower for each in comparisons)
     return [
         "### The official SDK's CPU divided by mcpdual's",
-        "Process start is compared by wall time. A bold figure misses the target in its brackets "
+        "Process start and the call after a pause are compared by wall time. A bold figure misses the target in its brackets "
         f"({misses} of {len(comparisons)}). A † marks a wall time worse than the SDK's ({slower}).",
         _cell_table((each.result, _ratio(each)) for each in comparisons),
     ]
@@ -77,7 +77,7 @@ def _scale(results: Sequence[ScaleResult]) -> list[str]:
     return ["### Scale and memory", "A bold figure is over its limit.", _table("Check", map(entry, results))]
 
 
-def _gaps(results: Sequence[Result]) -> list[str]:
+def _notes(results: Sequence[Result]) -> list[str]:
     ran = {result.contender.name for result in results}
     notes = [
         f"- {contender.title} is left out of `{key}`: {reason}."
@@ -85,6 +85,8 @@ def _gaps(results: Sequence[Result]) -> list[str]:
         for key, reason in contender.cannot.items()
         if reason and contender.name in ran
     ]
+    if dropped := dict.fromkeys(result.contender.title for result in results if result.reconnected):
+        notes.append(f"- These needed a new connection after a pause: {'; '.join(dropped)}.")
     return ["\n".join(notes)] if notes else []
 
 
@@ -95,10 +97,13 @@ MEASURES: dict[str, Callable[[Result], float]] = {
 }
 
 
+def _summary(run: Run) -> list[str]:
+    comparisons = compare(run.results)
+    return [run.conditions, *_notes(run.results), *(_ratios(comparisons) if comparisons else [])]
+
+
 def markdown(run: Run) -> str:
-    parts = [run.conditions, *_gaps(run.results)]
-    if comparisons := compare(run.results):
-        parts += _ratios(comparisons)
+    parts = _summary(run)
     if run.scale:
         parts += _scale(run.scale)
     for title, read in MEASURES.items() if run.results else ():
@@ -117,7 +122,7 @@ def as_json(run: Run) -> str:
 
     document = {
         "conditions": run.conditions,
-        "results": [{**key(r), **asdict(r.median), "samples": [asdict(s) for s in r.samples]} for r in run.results],
+        "results": [{**key(r), **asdict(r.median), "reconnected": r.reconnected, "samples": [asdict(s) for s in r.samples]} for r in run.results],
         "ratios": [
             {**key(each.result), "ratio": each.ratio, "target": each.target, "wall_ratio": each.wall_ratio}
             for each in compare(run.results)
@@ -135,3 +140,9 @@ def split_page(page: str) -> tuple[str, str]:
     if not (begin and end):
         raise ValueError(f"it needs the line {BEGIN} and, after that, the line {END}")
     return before + begin, end + after
+
+
+def publish(page: str, run: Run) -> str:
+    """The page with this run's ratios and chart. The raw tables stay in results.md."""
+    before, after = split_page(page)
+    return "\n\n".join([before, *_summary(run), "![Cost by client](performance.svg)", after])

@@ -3,18 +3,25 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 from .contenders import Contender
-from .payloads import Payload, text, tools
-from .process import ONE_CORE, ContenderError, Process, pin
+from .payloads import Payload, listen, text, tools
+from .process import ONE_CORE, ContenderError, Process, Sample, pin
 from .server import Server, serve
 from .workloads import MIB
 
 CALLS = 1000
+BURST = 10_000
+SUBSCRIPTIONS = 1000
+HOLD_SECONDS = 1
+MAX_THREADS = 8
+# A JVM starts these as it needs them. Linux keeps the first 15 characters of a name.
+JVM_THREADS = ("GC Thread", "G1 ", "C1 CompilerThre", "C2 CompilerThre")
 CLIENTS = 200
 IDLE_SECONDS = 0.5
 LARGE_MIB = 64
@@ -42,7 +49,36 @@ def _many_calls(process: Process, servers: Sequence[Server]) -> Iterator[Finding
     before = process.memory()
     sample = process.run(0, CALLS)
     yield Finding("1,000 concurrent 200 ms calls: seconds", sample.wall * CALLS, 0.6)
-    yield Finding("1,000 concurrent 200 ms calls: MB added", (sample.memory - before) / 1e6, 70)
+    yield Finding("1,000 concurrent 200 ms calls: MB added", (sample.memory - before) / 1e6, 30)
+
+
+def run_counting_threads(process: Process, server: Server, in_flight: int) -> tuple[Sample, int]:
+    """The most threads that the library had at once. Any that began with or after its first client counts."""
+    # Closing nothing waits until the runtime has started.
+    process.close()
+    hosts = {thread for thread, name in process.thread_names().items() if not name.startswith("mcpdual")}
+    process.open(server)
+    most = 0
+    with ThreadPoolExecutor(1) as executor:
+        running = executor.submit(process.run, 0, in_flight)
+        while wait([running], timeout=0.02).not_done:
+            names = process.thread_names().items()
+            most = max(most, sum(thread not in hosts and not name.startswith(JVM_THREADS) for thread, name in names))
+    return running.result(), most
+
+
+def _burst(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    if process.contender.asynchronous:
+        _, threads = run_counting_threads(process, servers[0], BURST)
+        yield Finding("10,000 concurrent 200 ms calls: threads", threads, MAX_THREADS)
+
+
+def _subscriptions(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
+    if process.contender.asynchronous:
+        sample, threads = run_counting_threads(process, servers[0], SUBSCRIPTIONS)
+        yield Finding("1,000 subscriptions of 1 s: threads", threads, MAX_THREADS)
+        # If all end within twice the length of one, there was a moment at which all were open.
+        yield Finding("1,000 subscriptions of 1 s: seconds", sample.wall * SUBSCRIPTIONS, 2 * HOLD_SECONDS)
 
 
 def _idle_clients(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
@@ -56,7 +92,7 @@ def _idle_clients(process: Process, servers: Sequence[Server]) -> Iterator[Findi
     time.sleep(IDLE_SECONDS)
     # The allowances are for the host runtime's own timers and threads.
     yield Finding("200 idle clients: % of a core", (process.cpu() - cpu) / IDLE_SECONDS * 100, 1)
-    yield Finding("200 idle clients: threads added", process.threads() - threads, 8)
+    yield Finding("200 idle clients: threads added", process.threads() - threads, MAX_THREADS)
     if "url" in server.fields:
         yield Finding("200 idle clients: KB each", (process.memory() - memory) / CLIENTS / 1e3, 100)
 
@@ -130,7 +166,9 @@ class Check:
 
 
 CHECKS = (
-    Check("many-calls", ("json",), lambda: [Payload(delay_ms=200)], _many_calls),
+    Check("many-calls", ("json", "h2"), lambda: [Payload(delay_ms=200)], _many_calls),
+    Check("burst", ("json", "h2"), lambda: [Payload(delay_ms=200)], _burst),
+    Check("subscriptions", ("stdio", "sse"), lambda: [replace(listen(1), hold_ms=HOLD_SECONDS * 1000)], _subscriptions),
     Check("idle", ("stdio", "json"), lambda: [Payload()], _idle_clients),
     Check("large", ("stdio", "json", "sse"), lambda: [Payload(), text(LARGE_MIB * MIB), text(MIB)], _large_text),
     Check("group", ("stdio", "json"), lambda: [Payload(), _slow_tools()], _slow_group),

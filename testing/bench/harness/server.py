@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from .contenders import Language
 from .payloads import Json, Payload
+from .workloads import OVER_TLS
 
 CAPABILITIES = {"tools": {}, "resources": {"subscribe": True}}
 IDENTITY = {"name": "bench", "version": "1"}
@@ -50,6 +51,7 @@ def _write_script(directory: Path, payload: Payload, era: str) -> None:
         "opening_result": _compact({**opening, "capabilities": CAPABILITIES, **uncached}),
         "text_bytes": len(payload.argument.encode()),
         "delay_ms": payload.delay_ms,
+        "hold_ms": payload.hold_ms,
         "progress": payload.progress,
         "pages": [_compact(page | uncached) for page in pages],
     }
@@ -75,7 +77,7 @@ def serve(build: Path, payload: Payload, era: str, transport: str) -> Iterator[S
         if transport == "stdio":
             yield Server(payload, {**fields, "program": program, "argument": directory}, None)
             return
-        if transport == "tls":
+        if transport in OVER_TLS:
             fields["ca_file"] = directory / "ca.pem"
         command = [str(program), name, transport]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:

@@ -13,6 +13,7 @@ final class Job {
     final String url;
     final List<String> command;
     final String caFile;
+    final boolean http2;
     final String config;
     final String operation;
     final Map<String, Object> arguments;
@@ -31,6 +32,7 @@ final class Job {
         command = url == null ? List.of(fields.get("program"), fields.get("argument")) : List.of();
         config = fields.get("config");
         caFile = fields.get("ca_file");
+        http2 = fields.get("transport").equals("h2");
         operation = fields.get("operation");
         arguments = Map.of("text", Files.readString(Path.of(fields.get("text_file"))));
         uris = List.of(fields.get("uris").split(" "));

@@ -44,8 +44,9 @@ final class Sdk implements Driver.Async {
             var command = ServerParameters.builder(job.command.get(0)).arg(job.command.get(1)).build();
             return new StdioClientTransport(command, McpJsonDefaults.getMapper(), MAX_MESSAGE);
         }
+        var version = job.http2 ? HttpClient.Version.HTTP_2 : HttpClient.Version.HTTP_1_1;
         // Callbacks run on the selector's thread, which saves a hand-off for each.
-        var http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).executor(Runnable::run);
+        var http = HttpClient.newBuilder().version(version).executor(Runnable::run);
         if (job.caFile != null) {
             http.sslContext(trusting(job.caFile));
         }

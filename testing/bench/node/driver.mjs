@@ -16,6 +16,7 @@ export class Job {
     this.caFile = fields.ca_file;
     /** @type {string | undefined} */
     this.config = fields.config;
+    this.http2 = fields.transport === "h2";
     this.modern = fields.era === "modern";
     this.operation = String(fields.operation);
     this.reconnect = "reconnect" in fields;

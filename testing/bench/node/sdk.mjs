@@ -13,7 +13,7 @@ import { serve } from "./driver.mjs";
 const discovered = new Map();
 
 /** @param {Job} job */
-async function transport({ server, caFile }) {
+async function transport({ server, caFile, http2 }) {
   if ("command" in server) {
     const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
     return new StdioClientTransport({ ...server, maxBufferSize: 128 << 20 });
@@ -21,7 +21,7 @@ async function transport({ server, caFile }) {
   if (!caFile) return new StreamableHTTPClientTransport(new URL(server.url));
   // Node's own fetch takes no certificate authority.
   const { Agent, fetch } = await import("undici");
-  const dispatcher = new Agent({ connect: { ca: readFileSync(caFile) } });
+  const dispatcher = new Agent({ allowH2: http2, connect: { ca: readFileSync(caFile) } });
   return new StreamableHTTPClientTransport(
     new URL(server.url),
     /** @type {any} */ ({ fetch, requestInit: { dispatcher } }),

@@ -24,6 +24,7 @@ class Job:
         self.command = [] if self.url else [fields["program"], fields["argument"]]
         self.config = fields.get("config")
         self.ca_file = fields.get("ca_file")
+        self.http2 = fields["transport"] == "h2"
         self.modern = fields["era"] == "modern"
         self.operation = fields["operation"]
         self.reconnect = "reconnect" in fields

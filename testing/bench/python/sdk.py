@@ -15,11 +15,11 @@ from driver import TOOL, Job
 
 
 @cache
-def http_client(url: str, ca_file: str | None) -> httpx2.AsyncClient:
+def http_client(url: str, ca_file: str | None, http2: bool) -> httpx2.AsyncClient:
     """One unbounded pool for all clients of a URL. It loads no system roots, which would slow its start."""
     tls = ssl.create_default_context(cafile=ca_file) if ca_file else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-    return httpx2.AsyncClient(verify=tls, limits=limits, timeout=None, trust_env=False)
+    return httpx2.AsyncClient(verify=tls, http2=http2, limits=limits, timeout=None, trust_env=False)
 
 
 @asynccontextmanager
@@ -49,7 +49,7 @@ async def connect(job: Job) -> AsyncIterator[Operation]:
             job.check_count(len([update async for update in subscription]))
 
     async with Client(
-        streamable_http_client(job.url, http_client=http_client(job.url, job.ca_file), max_sse_event_size=None)
+        streamable_http_client(job.url, http_client=http_client(job.url, job.ca_file, job.http2), max_sse_event_size=None)
         if job.url
         else StdioServerParameters(command=job.command[0], args=job.command[1:]),
         mode="2026-07-28" if job.modern else "legacy",

@@ -27,6 +27,8 @@ pub struct Script {
     /// The length of the `text` argument that each call must bring.
     text_bytes: usize,
     delay_ms: u64,
+    /// How long a subscription stays open after its updates.
+    hold_ms: u64,
     progress: u32,
     /// The results of `tools/list`. A cursor is an index.
     pages: Vec<String>,
@@ -70,6 +72,8 @@ struct Meta {
 #[derive(Default)]
 pub struct Delivery {
     pub delay: Option<Duration>,
+    /// How much of it is sent before the delay.
+    pub early_bytes: usize,
     pub refused: bool,
 }
 
@@ -88,7 +92,7 @@ impl Reply<'_> {
     fn finish(self, member: &str, json: &str) -> Result<Delivery> {
         let Framing(before, after) = self.framing;
         write!(self.output, r#"{before}{{"jsonrpc":"2.0","id":{},"{member}":{json}}}{after}"#, self.id)?;
-        Ok(Delivery { delay: None, refused: member == "error" })
+        Ok(Delivery { refused: member == "error", ..Delivery::default() })
     }
 
     fn refuse(self, code: i32, message: &str) -> Result<Delivery> {
@@ -107,18 +111,17 @@ impl Script {
         let Request { id, method, params } = serde_json::from_slice(request)?;
         let Some(id) = id else { return Ok(Delivery::default()) };
         let (reply, params) = (Reply { id, framing, output }, params.unwrap_or_default());
-        let delay = (self.delay_ms > 0).then(|| Duration::from_millis(self.delay_ms));
         let delivery = match &*method {
             "tools/call" => self.call(&params, reply),
             "tools/list" => match self.pages.get(params.cursor.map_or(Ok(0), |cursor| cursor.parse())?) {
                 Some(page) => reply.finish("result", page),
                 None => reply.refuse(-32602, "No such page"),
             },
-            "subscriptions/listen" => listen(&params.notifications, reply),
+            "subscriptions/listen" => return listen(&params.notifications, duration(self.hold_ms), reply),
             method if method == self.opening_method => reply.finish("result", &self.opening_result),
             _ => reply.refuse(-32601, "Method not found"),
         };
-        Ok(Delivery { delay, ..delivery? })
+        Ok(Delivery { delay: duration(self.delay_ms), ..delivery? })
     }
 
     fn call(&self, params: &Params, mut reply: Reply) -> Result<Delivery> {
@@ -136,12 +139,19 @@ impl Script {
     }
 }
 
-/// Reports one update of each resource in the filter, and ends the subscription.
-fn listen(filter: &Value, mut reply: Reply) -> Result<Delivery> {
+fn duration(milliseconds: u64) -> Option<Duration> {
+    (milliseconds > 0).then(|| Duration::from_millis(milliseconds))
+}
+
+/// Reports one update of each resource in the filter, and ends the subscription after `hold`.
+fn listen(filter: &Value, hold: Option<Duration>, mut reply: Reply) -> Result<Delivery> {
+    let start = reply.output.len();
     let meta = format!(r#""_meta":{{"{SUBSCRIPTION_ID}":{}}}"#, reply.id);
     reply.notify("notifications/subscriptions/acknowledged", format_args!(r#"{{{meta},"notifications":{filter}}}"#))?;
     for uri in filter["resourceSubscriptions"].as_array().into_iter().flatten() {
         reply.notify("notifications/resources/updated", format_args!(r#"{{{meta},"uri":{uri}}}"#))?;
     }
-    reply.finish("result", &format!(r#"{{"resultType":"complete",{meta}}}"#))
+    let early_bytes = if hold.is_some() { reply.output.len() - start } else { 0 };
+    let delivery = reply.finish("result", &format!(r#"{{"resultType":"complete",{meta}}}"#))?;
+    Ok(Delivery { delay: hold, early_bytes, ..delivery })
 }

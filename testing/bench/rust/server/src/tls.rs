@@ -11,8 +11,8 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::Result;
 
-/// Writes the authority's certificate to `ca_file`, for clients to trust. The keys stay in memory.
-pub fn acceptor(ca_file: &Path) -> Result<TlsAcceptor> {
+/// Offers only `protocol`. Writes the authority's certificate to `ca_file`, for clients to trust, and no key.
+pub fn acceptor(ca_file: &Path, protocol: &[u8]) -> Result<TlsAcceptor> {
     let mut authority = CertificateParams::default();
     authority.distinguished_name.push(DnType::CommonName, "Benchmark authority");
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
@@ -26,6 +26,7 @@ pub fn acceptor(ca_file: &Path) -> Result<TlsAcceptor> {
     let chain = vec![leaf.signed_by(&key, &authority)?.der().clone()];
     let key = PrivatePkcs8KeyDer::from(key.serialize_der());
     #[allow(deprecated, reason = "ring builds quickly, and nothing here is secret")]
-    let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key.into())?;
+    let mut config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key.into())?;
+    config.alpn_protocols = vec![protocol.to_vec()];
     Ok(Arc::new(config).into())
 }

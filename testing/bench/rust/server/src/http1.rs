@@ -1,44 +1,14 @@
 //! Just enough HTTP/1.1: keep-alive, and requests that have a `Content-Length`.
 
 use std::io::{self, Write};
-use std::net::Ipv4Addr;
-use std::{process, str, thread};
+use std::str;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::{TcpSocket, TcpStream};
-use tokio_rustls::TlsAcceptor;
 
 use crate::Result;
 use crate::script::{EVENTS, LINES, Script};
 
-const BACKLOG: u32 = 4096;
-
-pub fn serve(script: &'static Script, sse: bool, tls: Option<TlsAcceptor>) -> Result<()> {
-    thread::spawn(|| process::exit(io::copy(&mut io::stdin(), &mut io::sink()).is_err().into()));
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let socket = TcpSocket::new_v4()?;
-        socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-        let listener = socket.listen(BACKLOG)?;
-        println!("{}://{}/mcp", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
-        loop {
-            let connection = accept(listener.accept().await?.0, script, sse, tls.clone());
-            tokio::spawn(async {
-                // A client may hang up at any time. Anything else is worth seeing.
-                if let Some(error) = connection.await.err().filter(|error| !error.is::<io::Error>()) {
-                    eprintln!("bench-server: {error}");
-                }
-            });
-        }
-    })
-}
-
-async fn accept(stream: TcpStream, script: &Script, sse: bool, tls: Option<TlsAcceptor>) -> Result<()> {
-    stream.set_nodelay(true)?;
-    match tls {
-        Some(tls) => converse(tls.accept(stream).await?, script, sse).await,
-        None => converse(stream, script, sse).await,
-    }
-}
+const STREAM_HEAD: &[u8] = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n";
 
 struct Head {
     post: bool,
@@ -56,7 +26,7 @@ fn parse_head(input: &[u8]) -> Result<Option<Head>> {
     Ok(Some(Head { post: request.method == Some("POST"), body: start..start + length }))
 }
 
-async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, script: &Script, sse: bool) -> Result<()> {
+pub async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, script: &Script, sse: bool) -> Result<()> {
     let (mut input, mut body, mut output) = (Vec::with_capacity(4096), Vec::new(), Vec::new());
     loop {
         let Some(head) = parse_head(&input)?.filter(|head| head.body.end <= input.len()) else {
@@ -68,6 +38,13 @@ async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, script: &Scri
         if head.post {
             let request = &input[head.body.clone()];
             let delivery = script.answer(request, if sse { &EVENTS } else { &LINES }, &mut body)?;
+            let (early, late) = body.split_at(delivery.early_bytes);
+            if sse && !early.is_empty() {
+                output.extend_from_slice(STREAM_HEAD);
+                chunk(early, &mut output)?;
+                stream.write_all(&output).await?;
+                output.clear();
+            }
             if let Some(delay) = delivery.delay {
                 tokio::time::sleep(delay).await;
             }
@@ -79,7 +56,11 @@ async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, script: &Scri
             } else if body.is_empty() {
                 plain("202 Accepted", &body, &mut output)?;
             } else if sse {
-                streamed(&body, &mut output)?;
+                if early.is_empty() {
+                    output.extend_from_slice(STREAM_HEAD);
+                }
+                chunk(late, &mut output)?;
+                chunk(&[], &mut output)?;
             } else {
                 plain("200 OK", &body, &mut output)?;
             }
@@ -100,9 +81,8 @@ fn plain(status: &str, body: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
     Write::write_all(output, body)
 }
 
-fn streamed(events: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
-    let head = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked";
-    write!(output, "{head}\r\n\r\n{:x}\r\n", events.len())?;
-    output.extend_from_slice(events);
-    Write::write_all(output, b"\r\n0\r\n\r\n")
+fn chunk(data: &[u8], output: &mut Vec<u8>) -> io::Result<()> {
+    write!(output, "{:x}\r\n", data.len())?;
+    output.extend_from_slice(data);
+    Write::write_all(output, b"\r\n")
 }
