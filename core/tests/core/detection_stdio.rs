@@ -145,7 +145,7 @@ mod fallback {
         assert_eq!(server.wire().starts().len(), 2);
     }
 
-    #[cfg(target_os = "linux")]
+    #[cfg(any(target_os = "linux", windows))]
     #[test]
     fn silence_counts_from_when_the_server_has_read_the_probe() {
         let server = StdioServer::new(Kind::Dual).script(json!([{"on": "start", "do": [{"delay": 2500}]}]));

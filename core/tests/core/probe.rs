@@ -78,7 +78,6 @@ mod legacy {
             assert_eq!(report.supported_versions, ["2025-06-18", "2024-11-05"]);
             assert_eq!(report.session_required, Some(false));
             assert!(!server.record().events().iter().any(|event| matches!(event, Event::Start { overlaps: true, .. })));
-            #[cfg(unix)]
             assert!(!server.record().starts().into_iter().any(mcpdual_fixtures::is_running));
             server.record().assert_fallback_limits();
         }

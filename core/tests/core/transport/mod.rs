@@ -1,4 +1,5 @@
 //! The two transports and the threads under them: framing, faults, limits, and the habits of a host process.
+#![cfg_attr(windows, allow(dead_code, unused_imports))]
 
 mod connections;
 #[cfg(target_os = "linux")]
@@ -14,7 +15,6 @@ mod memory_cap;
 mod proxies;
 mod redirects;
 mod secrets;
-#[cfg(unix)]
 mod stdio;
 mod tls;
 
@@ -75,7 +75,6 @@ fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 /// An orphan is reaped by init, which in a container may never happen.
-#[cfg(unix)]
 fn is_gone(pid: u32) -> bool {
     !mcpdual_fixtures::is_running(pid)
         || std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "))

@@ -28,15 +28,14 @@ fn a_server_inherits_only_a_safe_environment_unless_asked() {
         let server = StdioServer::new(Kind::Modern);
         let env_with = |options| structured(&connect(server.command(), options), "inspect", json!({}))["env"].take();
         let env = env_with(pinned().env("TZ", "Asia/Tokyo").env("EMPTY", ""));
-        assert_eq!(
-            [&env["LC_TIME"], &env["no_proxy"], &env["TZ"], &env["EMPTY"]],
-            ["C", "a.invalid", "Asia/Tokyo", ""]
-        );
+        let no_proxy = &env[if cfg!(windows) { "NO_PROXY" } else { "no_proxy" }];
+        assert_eq!([&env["LC_TIME"], no_proxy, &env["TZ"], &env["EMPTY"]], ["C", "a.invalid", "Asia/Tokyo", ""]);
         assert!(env["PATH"].is_string() && env["CLOUD_TOKEN"].is_null());
         assert_eq!(env_with(pinned().inherit_env(true))["CLOUD_TOKEN"], "hunter2");
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_program_is_found_from_its_cwd_or_its_own_path_variable() {
     let folder = tempfile::tempdir().unwrap();
@@ -71,11 +70,14 @@ fn what_cannot_be_started_is_explained() {
 #[test]
 fn noise_on_stdout_and_stderr_is_skipped() {
     let noise = "Listening...\r\n\n{\"level\":30,\"id\":2,\"msg\":\"up\"}\n[broken\n42\n\u{feff}";
-    let server = scripted(json!([{"on": "*", "do": [{"stdout": noise}, {"stderr": "x".repeat(100_000)}, "standard"]}]));
+    // A command line on Windows holds 32,767 characters.
+    let stderr = "x".repeat(if cfg!(windows) { 30_000 } else { 100_000 });
+    let server = scripted(json!([{"on": "*", "do": [{"stdout": noise}, {"stderr": stderr}, "standard"]}]));
     let client = connect(server.command(), patient());
     (0..3).for_each(|_| assert_eq!(echo(&client, "line\nbreak").unwrap(), "line\nbreak"));
 }
 
+#[cfg(unix)]
 #[test]
 fn an_answer_just_before_the_exit_counts_even_without_its_newline() {
     let script = r#"read request; printf '{"jsonrpc":"2.0","id":1,"result":{"text":"a\377b"}}'"#;
@@ -200,6 +202,7 @@ fn a_crash_fails_the_calls_in_flight_and_the_next_call_restarts_the_server() {
     eventually(|| is_gone(wire.children()[0]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_signal_or_a_closed_output_is_named() {
     let act = |script| connect(["sh", "-c", script], pinned()).request("test/act", json!({})).wait().unwrap_err();
@@ -210,6 +213,7 @@ fn a_signal_or_a_closed_output_is_named() {
     assert_error(&act("read request; exec sleep 300 >&-"), ErrorKind::Connection, "closed its output");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_request_that_a_dying_server_never_read_goes_to_the_next_one() {
     let server = scripted(json!([{"on": "start", "start": 1, "do": [{"delay": 200}, {"exit": 1}]}]));
@@ -239,6 +243,7 @@ fn closing_gives_the_server_time_to_save() {
     assert!(saved.exists() && !is_running(server.wire().starts()[0]));
 }
 
+#[cfg(unix)]
 #[test]
 fn closing_ends_the_input_and_then_terminates() {
     let folder = tempfile::tempdir().unwrap();
