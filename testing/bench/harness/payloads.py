@@ -123,4 +123,5 @@ def progress(count: int) -> Payload:
 
 
 def listen(count: int) -> Payload:
-    return Payload("listen", uris=[f"file:///project/src/module_{index}.py" for index in range(count)], expected=count)
+    uris = [f"file:///project/src/module_{index}.py" for index in range(count)]
+    return Payload("listen", uris=uris, expected=sum(map(len, uris)))

@@ -6,6 +6,7 @@ import dev.mcpdual.McpClientAdapter;
 import dev.mcpdual.McpGroup;
 import dev.mcpdual.McpOperations;
 import dev.mcpdual.MediaContent;
+import dev.mcpdual.Notification;
 import dev.mcpdual.Subscription;
 import dev.mcpdual.TextContent;
 import java.net.URI;
@@ -33,6 +34,18 @@ abstract class Ours implements Driver.Client {
         boolean counts = job.operation.equals("progress");
         options = counts ? new CallOptions().onProgress(step -> reports.incrementAndGet()) : new CallOptions();
         client.start();
+    }
+
+    final Filter filter() {
+        Filter filter = new Filter();
+        for (String uri : job.uris) {
+            filter = filter.withResource(uri);
+        }
+        return filter;
+    }
+
+    static long uriLength(Notification update) {
+        return ((String) update.params().get("uri")).length();
     }
 
     final void checkTools(ListToolsResult list) {
@@ -70,12 +83,8 @@ abstract class Ours implements Driver.Client {
         }
 
         private void listen() {
-            Filter filter = new Filter();
-            for (String uri : job.uris) {
-                filter = filter.withResource(uri);
-            }
-            try (Subscription updates = ((McpClientAdapter) client).listen(filter)) {
-                job.checkCount(updates.stream().count());
+            try (Subscription updates = ((McpClientAdapter) client).listen(filter())) {
+                job.checkCount(updates.stream().mapToLong(Ours::uriLength).sum());
             }
         }
     }
@@ -87,9 +96,21 @@ abstract class Ours implements Driver.Client {
 
         @Override
         public CompletableFuture<?> perform() {
-            return job.operation.equals("tools")
-                    ? client.listToolsAsync().thenAccept(this::checkTools)
-                    : client.callToolAsync(Job.TOOL, job.arguments, options).thenAccept(this::check);
+            return switch (job.operation) {
+                case "tools" -> client.listToolsAsync().thenAccept(this::checkTools);
+                case "listen" -> ((McpClientAdapter) client).listenAsync(filter()).thenCompose(this::follow);
+                default -> client.callToolAsync(Job.TOOL, job.arguments, options).thenAccept(this::check);
+            };
+        }
+
+        private CompletableFuture<Void> follow(Subscription updates) {
+            return addLengths(updates, 0).thenAccept(job::checkCount).thenRun(updates::close);
+        }
+
+        private static CompletableFuture<Long> addLengths(Subscription updates, long sum) {
+            return updates.nextAsync().thenCompose(update -> update == null
+                    ? CompletableFuture.completedFuture(sum)
+                    : addLengths(updates, sum + uriLength(update)));
         }
     }
 

@@ -14,9 +14,11 @@ await serve(async (job) => {
       job.checkCount(events);
     },
     async listen() {
-      let events = 0;
-      for await (const _ of await /** @type {Client} */ (client).listen({ resourceSubscriptions: job.uris })) events++;
-      job.checkCount(events);
+      let length = 0;
+      for await (const event of await /** @type {Client} */ (client).listen({ resourceSubscriptions: job.uris })) {
+        if (event.method === "notifications/resources/updated") length += event.params.uri.length;
+      }
+      job.checkCount(length);
     },
   };
   const call = async () => job.checkResult(await client.callTool(job.call));

@@ -37,21 +37,22 @@ await serve(async (job) => {
   const found = client.getDiscoverResult();
   if (url && found) discovered.set(url, found);
 
-  let events = 0;
-  const count = () => void events++;
-  client.setNotificationHandler("notifications/resources/updated", count);
+  let length = 0;
+  client.setNotificationHandler("notifications/resources/updated", ({ params }) => {
+    length += params.uri.length;
+  });
   /** @type {Record<string, () => Promise<void>>} */
   const operations = {
     tools: async () => job.checkTools((await client.listTools()).tools),
     async progress() {
-      events = 0;
-      await client.callTool(job.call, { onprogress: count });
+      let events = 0;
+      await client.callTool(job.call, { onprogress: () => void events++ });
       job.checkCount(events);
     },
     async listen() {
-      events = 0;
+      length = 0;
       await (await client.listen({ resourceSubscriptions: job.uris })).closed;
-      job.checkCount(events);
+      job.checkCount(length);
     },
   };
   const call = async () => job.checkResult(await client.callTool(job.call));

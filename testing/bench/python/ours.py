@@ -24,7 +24,7 @@ def connect(job: Job) -> Iterator[Operation]:
     def listen() -> None:
         assert isinstance(client, mcpdual.Client)
         with client.listen(resource_subscriptions=job.uris) as subscription:
-            job.check_count(len(list(subscription)))
+            job.check_count(sum(len(update.params["uri"]) for update in subscription))
 
     client = mcpdual.Group(job.config) if job.config else mcpdual.Client(job.url or job.command, ca_file=job.ca_file)
     with client:

@@ -26,7 +26,7 @@ async def connect(job: Job) -> AsyncIterator[Operation]:
     async def listen() -> None:
         assert isinstance(client, AsyncClient)
         async with client.listen(resource_subscriptions=job.uris) as subscription:
-            job.check_count(len([update async for update in subscription]))
+            job.check_count(sum([len(update.params["uri"]) async for update in subscription]))
 
     client = AsyncGroup(job.config) if job.config else AsyncClient(job.url or job.command, ca_file=job.ca_file)
     async with client:

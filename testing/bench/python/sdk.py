@@ -9,6 +9,7 @@ import httpx2
 import uvloop
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import ResourceUpdated
 
 from async_driver import Operation, serve
 from driver import TOOL, Job
@@ -46,10 +47,12 @@ async def connect(job: Job) -> AsyncIterator[Operation]:
 
     async def listen() -> None:
         async with client.listen(resource_subscriptions=job.uris) as subscription:
-            job.check_count(len([update async for update in subscription]))
+            job.check_count(sum([len(each.uri) async for each in subscription if isinstance(each, ResourceUpdated)]))
 
     async with Client(
-        streamable_http_client(job.url, http_client=http_client(job.url, job.ca_file, job.http2), max_sse_event_size=None)
+        streamable_http_client(
+            job.url, http_client=http_client(job.url, job.ca_file, job.http2), max_sse_event_size=None
+        )
         if job.url
         else StdioServerParameters(command=job.command[0], args=job.command[1:]),
         mode="2026-07-28" if job.modern else "legacy",

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bench_driver::{Async, Blocking, Checked, Job, Operation, Result, Server, TOOL};
-use mcpdual_core::{Auth, Call, CallToolResult, Client, Config, Content, Filter, Group, ListToolsResult, Options};
+use mcpdual_core::{
+    Auth, Call, CallToolResult, Client, Config, Content, Filter, Group, ListToolsResult, Notification, Options,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -46,7 +48,8 @@ impl Mcpdual {
     }
 
     fn call(&self, job: &Job) -> Result<Call<CallToolResult>> {
-        Ok(self.client()?.call_tool(TOOL, &job.arguments))
+        // A borrow would do, but rmcp has to be given a copy.
+        Ok(self.client()?.call_tool(TOOL, job.arguments.clone()))
     }
 
     fn counted_call(&self, job: &Job) -> Result<(Call<CallToolResult>, Arc<AtomicUsize>)> {
@@ -67,28 +70,20 @@ fn filter(job: &Job) -> Filter {
     Filter { resource_subscriptions: job.uris.clone(), ..Filter::default() }
 }
 
+/// The fields that rmcp parses.
 #[derive(Deserialize)]
-struct Table {
-    rows: Vec<Row>,
+struct Update {
+    uri: String,
+    _meta: Value,
 }
 
-#[derive(Deserialize)]
-#[expect(dead_code, reason = "every field is parsed and owned, as in rmcp's `Value`")]
-struct Row {
-    id: usize,
-    name: String,
-    price: f64,
-    active: bool,
-    updated: String,
-    tags: Vec<String>,
+fn uri_length(event: &Notification) -> Result<usize> {
+    Ok(event.params.parse::<Update>()?.uri.len())
 }
 
 fn check_result(job: &Job, result: &CallToolResult) -> Result<Checked> {
     match (job.operation, result.content.first()) {
-        (Operation::Rows, _) => {
-            let table: Table = result.structured_content()?.ok_or("no structured content")?;
-            job.check_count(table.rows.iter().map(|row| row.id + row.name.len()).sum())
-        }
+        (Operation::Rows, _) => job.check_rows(&result.structured_content()?.ok_or("no structured content")?),
         (Operation::Text, Some(Content::Text(block))) => job.check_text(&block.text),
         (Operation::Image, Some(Content::Image(block))) => job.check_text(&block.data),
         _ => Err("wrong result: another kind of content".into()),
@@ -121,8 +116,8 @@ impl Blocking for Mcpdual {
                 job.check_count(reports.load(Relaxed))
             }
             Operation::Listen => {
-                let mut events = self.client()?.listen(&filter(job)).wait()?;
-                job.check_count(events.try_fold(0, |count, event| event.map(|_| count + 1))?)
+                let events = self.client()?.listen(&filter(job)).wait()?;
+                job.check_count(events.map(|event| uri_length(&event?)).sum::<Result<_>>()?)
             }
             _ => check_result(job, &self.call(job)?.wait()?),
         }
@@ -147,12 +142,12 @@ impl Async for Mcpdual {
                 job.check_count(reports.load(Relaxed))
             }
             Operation::Listen => {
-                let (listen, mut count) = (self.client()?.listen(&filter(job)), 0);
+                let (listen, mut length) = (self.client()?.listen(&filter(job)), 0);
                 let events = listen.await?;
-                while events.next_event().await?.is_some() {
-                    count += 1;
+                while let Some(event) = events.next_event().await? {
+                    length += uri_length(&event)?;
                 }
-                job.check_count(count)
+                job.check_count(length)
             }
             _ => {
                 let call = self.call(job)?;

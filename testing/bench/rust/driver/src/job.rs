@@ -27,7 +27,7 @@ pub enum Operation {
     Progress,
     /// List every page, for [`Job::check_tools`].
     Tools,
-    /// Listen to [`Job::uris`] until the server ends it, and pass the number of updates to [`Job::check_count`].
+    /// Listen to [`Job::uris`] until the server ends it, and pass the total length of the updates' URIs to [`Job::check_count`].
     Listen,
 }
 
@@ -112,7 +112,7 @@ impl Job {
         self.check_count(tools.map(|(name, about, properties)| name.len() + about.len() + count(properties)).sum())
     }
 
-    /// For contenders that return unparsed JSON: it must be long enough, and hold the payload's last words.
+    /// For the floor, which parses nothing: the JSON must be long enough, and hold the payload's last words.
     pub fn check_raw(&self, json: &[u8]) -> Result<Checked> {
         let long_enough = self.operation == Operation::Rows || json.len() >= self.expected;
         if !long_enough || memchr::memmem::rfind(json, self.ending.as_bytes()).is_none() {

@@ -6,8 +6,11 @@ use std::sync::Mutex;
 use std::{env, fs};
 
 use bench_driver::{Async, Checked, Job, Operation, Result, Server, TOOL};
-use rmcp::model::{CallToolRequestParams, ProgressNotificationParam, ProtocolVersion, SubscriptionFilter};
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
+use rmcp::model::{
+    CallToolRequestParams, ProgressNotificationParam, ProtocolVersion, ServerNotification, ServerPeerInfo,
+    SubscriptionFilter,
+};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService, serve_directly};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{ClientHandler, RoleClient};
@@ -26,6 +29,9 @@ impl ClientHandler for Progress {
         self.0.add_permits(1);
     }
 }
+
+/// What each modern URL answered to its first client, so that later ones connect with no request, as mcpdual's do.
+static DISCOVERED: Mutex<BTreeMap<String, ServerPeerInfo>> = Mutex::new(BTreeMap::new());
 
 struct Rmcp(RunningService<RoleClient, Progress>);
 
@@ -62,9 +68,16 @@ impl Async for Rmcp {
                     .max_sse_event_size(MAX_MESSAGE);
                 config.channel_buffer_capacity = MAX_IN_FLIGHT;
                 let http = http_client(url, ca_file.as_deref())?;
-                handler
-                    .serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle)
-                    .await?
+                let transport = StreamableHttpClientTransport::with_client(http, config);
+                let known = DISCOVERED.lock().map_err(|_| "poisoned")?.get(url).cloned();
+                if known.is_some() {
+                    return Ok(Self(serve_directly(handler, transport, known)));
+                }
+                let client = handler.serve_with_lifecycle(transport, lifecycle).await?;
+                if let Some(info) = client.peer_info().filter(|_| job.modern) {
+                    DISCOVERED.lock().map_err(|_| "poisoned")?.insert(url.clone(), (*info).clone());
+                }
+                client
             }
         };
         Ok(Self(client))
@@ -93,11 +106,11 @@ impl Async for Rmcp {
                 filter.resource_subscriptions = Some(job.uris.clone());
                 let capacity = NonZeroUsize::MIN.saturating_add(job.uris.len());
                 let mut subscription = self.0.listen_with_capacity(filter, capacity).await?;
-                let mut updates = 0;
-                while subscription.next().await?.is_some() {
-                    updates += 1;
+                let mut length = 0;
+                while let Some(ServerNotification::ResourceUpdatedNotification(update)) = subscription.next().await? {
+                    length += update.params.uri.len();
                 }
-                job.check_count(updates)
+                job.check_count(length)
             }
         }
     }
