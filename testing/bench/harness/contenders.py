@@ -58,8 +58,8 @@ JAVA = ("java", "-cp", "{build}/java-mcpdual/classes:{build}/java-mcpdual/jars/*
 CONTENDERS = (
     Contender("rust", "Rust", "rust", "mcpdual", (NATIVE, "blocking"), asynchronous=False),
     Contender("rust-async", "Rust async", "rust", "mcpdual", (NATIVE, "async")),
-    Contender("c", "C, raw JSON", "c", "mcpdual", (C_ABI, "blocking"), asynchronous=False),
-    Contender("c-queue", "C queue, raw JSON", "c", "mcpdual", (C_ABI, "queue"), cannot={"listen": "", "subscriptions": ""}),
+    Contender("c", "C", "c", "mcpdual", (C_ABI, "blocking"), asynchronous=False),
+    Contender("c-queue", "C queue", "c", "mcpdual", (C_ABI, "queue"), cannot={"listen": "", "subscriptions": ""}),
     Contender("python", "Python", "python", "mcpdual", (PYTHON, "{source}/python/ours.py"), asynchronous=False),
     Contender("python-async", "Python async", "python", "mcpdual", (PYTHON, "{source}/python/ours_async.py")),
     Contender("node", "Node", "node", "mcpdual", ("node", "{build}/node-mcpdual/ours.mjs"), warm_up=3),
@@ -78,7 +78,15 @@ CONTENDERS = (
     Contender(
         "python-sdk", "Python SDK", "python", "peer", ("{build}/python-sdk/bin/python", "{source}/python/sdk.py")
     ),
-    Contender("node-sdk", "TypeScript SDK", "node", "peer", ("node", "{build}/node/sdk.mjs"), warm_up=3, cannot={"subscriptions": ""}),
+    Contender(
+        "node-sdk",
+        "TypeScript SDK",
+        "node",
+        "peer",
+        ("node", "{build}/node/sdk.mjs"),
+        warm_up=3,
+        cannot={"subscriptions": ""},
+    ),
     Contender(
         "java-sdk",
         "Java SDK",

@@ -29,6 +29,7 @@ unsafe extern "C" {
     pub fn mcpdual_control_free(control: Object);
     pub fn mcpdual_result_json(result: Object) -> Text;
     pub fn mcpdual_result_length(result: Object) -> usize;
+    pub fn mcpdual_result_get(result: Object, pointer: Text, length: *mut usize) -> Text;
     pub fn mcpdual_result_free(result: Object);
     pub fn mcpdual_error_message(error: Object) -> Text;
     pub fn mcpdual_queue_new(error: Error) -> Object;
