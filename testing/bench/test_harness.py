@@ -1,19 +1,23 @@
-"""The harness's judgement and bookkeeping. Nothing here is timed, and nothing needs a build."""
+"""The harness's judgement and bookkeeping. No test asserts a speed, and nothing needs a build."""
 
 import json
+import socket
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
-from harness import chart, payloads, report
+from harness import chart, payloads, regression, report
 from harness.compare import compare
 from harness.contenders import CONTENDERS, LANGUAGES, Contender
 from harness.measure import Result
 from harness.plan import Selection
 from harness.process import ContenderError, Process, Sample
+from harness.relay import Relay
+from harness.scale import run_counting_threads
 from harness.server import serve
 from harness.workloads import MIB, WORKLOADS, Cell
 from python.driver import Job
@@ -37,7 +41,9 @@ def race(ours, cpu, wall, **cell):
     [
         (OURS, 6, 20, {}, (2, 2, False, False)),
         (OURS, 6, 21, {"transport": "sse"}, (2, 2.5, True, True)),
-        (replace(OURS, asynchronous=True), 8, 10, {}, (1.5, 1.5, False, False)),
+        (replace(OURS, asynchronous=True), 8, 10, {}, (1.5, 2, True, False)),
+        (OURS, 8, 10, {"workload": "concurrent"}, (1.5, 1.5, False, False)),
+        (OURS, 6, 10, {"workload": "concurrent", "transport": "h2"}, (2, 2, False, False)),
         (replace(OURS, asynchronous=True), 6, 10, {"workload": "concurrent"}, (2, 3, True, False)),
         (OURS, 1, 40, {"workload": "startup"}, (0.5, 1, True, True)),
         (OURS, 12, 10, {"transport": "tls"}, (1, 1, False, False)),
@@ -46,6 +52,77 @@ def race(ours, cpu, wall, **cell):
 def test_a_cell_is_held_against_the_best_of_its_own_peer(ours, cpu, wall, cell, expected):
     (found,) = compare(race(ours, cpu, wall, **cell))
     assert (found.ratio, found.target, found.misses, found.slower) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "small", "concurrent"),
+    [
+        ("rust-async", (2, 2), (3, 3)),
+        ("c-queue", (2, 2), (3, 3)),
+        ("rust", (2, 2.5), (1.5, 2)),
+        ("c", (2, 2.5), (1.5, 2)),
+        ("python-async", (12, 25), (20, 40)),
+        ("python", (10, 15), (15, 15)),
+        ("node", (2, 15), (3, 25)),
+        ("java-async", (3, 12), (4, 15)),
+        ("java", (3, 3), (3, 3)),
+    ],
+)
+def test_each_form_has_its_targets_for_small_calls(name, small, concurrent):
+    contender = BY_NAME[name]
+    for workload, (stdio, http) in {"small": small, "concurrent": concurrent}.items():
+        cells = [Cell(BY_NAME[workload], "modern", each) for each in ("stdio", "json", "sse", "h2")]
+        assert [cell.target(contender.group, contender.asynchronous, False) for cell in cells] == [stdio, http, http, 2]
+
+
+@pytest.mark.parametrize(("other_reconnected", "other_wall", "expected"), [(True, 31, (3, 2.5)), (False, 10, (1, 1))])
+def test_a_paced_target_follows_the_connections_of_the_quickest_peer(other_reconnected, other_wall, expected):
+    def paced(contender, wall, reconnected):
+        return replace(result(contender, 1, wall, "paced", "tls"), reconnected=reconnected)
+
+    peers = [paced(BY_NAME["rmcp-current"], 30, True), paced(BY_NAME["rmcp-multi"], other_wall, other_reconnected)]
+    (found,) = compare([paced(OURS, 10, False), *peers])
+    assert (found.ratio, found.target) == expected
+
+
+def test_paced_cells_run_together_and_only_over_tls():
+    paced = {each.name for _, contenders in Selection().paced_cells() for each in contenders}
+    assert paced == {each.name for each in CONTENDERS} - {"floor"}
+    assert not any(cell.workload.paced for cell, _ in Selection().cells("rust"))
+    assert Selection(transports=["stdio", "json"]).paced_cells() == []
+
+
+def test_the_relay_delays_each_connection_and_exchange_and_counts_connections():
+    round_trip = 0.02
+    with socket.create_server(("127.0.0.1", 0)) as listener, Relay(listener.getsockname()[1], round_trip) as relay:
+        for number in (1, 2):
+            started = time.monotonic()
+            with socket.create_connection(("127.0.0.1", relay.port)) as client, listener.accept()[0] as server:
+                for round_trips in (2, 3):
+                    client.sendall(b"?")
+                    server.sendall(server.recv(1) + b"!")
+                    assert client.recv(2, socket.MSG_WAITALL) == b"?!"
+                    assert time.monotonic() - started >= round_trips * round_trip
+                client.shutdown(socket.SHUT_WR)
+                assert server.recv(1) == b""
+            assert relay.connections == number
+
+
+@pytest.mark.parametrize(
+    ("cpu", "wall", "cell", "failures", "holds", "words"),
+    [
+        (6.5, 10.9, {}, [], True, "0 of 1 cells"),
+        (6.7, 10, {}, [], False, "ours small modern stdio: ratio 2.00 to 1.79 (mcpdual's CPU +12%, wall time +0%)"),
+        (6, 11.1, {}, [], False, "ours small modern stdio: wall_ratio 2.00 to 1.80"),
+        (6, 10, {"era": "legacy"}, [], False, "1 were not run again"),
+        (6, 10, {}, ["node crashed"], False, "FAILED: node crashed"),
+    ],
+)
+def test_a_later_run_may_be_a_tenth_worse(cpu, wall, cell, failures, holds, words):
+    runs = report.Run("", race(OURS, 6, 10)), report.Run("", race(OURS, cpu, wall, **cell), failures=failures)
+    verdict, text = regression.judge(*(json.loads(report.as_json(run)) for run in runs))
+    assert verdict == holds
+    assert words in text
 
 
 def test_eras_are_not_compared_with_each_other():
@@ -65,6 +142,16 @@ def test_publishing_keeps_what_is_outside_the_marks():
     assert report.split_page(f"a{report.BEGIN}old{report.END}z") == (f"a{report.BEGIN}", f"{report.END}z")
     with pytest.raises(ValueError, match="needs the line"):
         report.split_page(report.END + report.BEGIN)
+
+
+def test_publishing_writes_the_ratios_and_the_chart_and_no_raw_table():
+    run = report.Run("", race(BY_NAME["rust"], 6, 10))
+    page = report.publish(f"a{report.BEGIN}old{report.END}z", run)
+    assert [line for line in page.splitlines() if "stdio" in line] == [
+        "| one small call at a time | modern stdio | 2.00 |"
+    ]
+    assert "(performance.svg)" in page
+    assert "Client CPU for one operation" in report.markdown(run)
 
 
 def test_a_language_runs_in_its_peers_newest_era():
@@ -102,3 +189,17 @@ def test_a_contender_that_fails_is_reported_in_its_own_words(tmp_path):
         pytest.raises(ContenderError, match="expected 7, found 0"),
     ):
         process.open(server)
+
+
+def test_threads_that_end_with_their_calls_are_counted(tmp_path):
+    code = f"""
+import contextlib, sys, time
+sys.path.append({str(Path(__file__).parent / "python")!r})
+import driver
+driver.serve(lambda job: contextlib.nullcontext(lambda: time.sleep(0.5)))
+"""
+    with (
+        serve(tmp_path, payloads.Payload(), "modern", "stdio") as server,
+        Process(replace(OURS, command=(sys.executable, "-c", code)), tmp_path) as process,
+    ):
+        assert run_counting_threads(process, server, 3)[1] == 3

@@ -41,10 +41,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="one short round, barely warmed up: it tests the set-up")
     parser.add_argument("--rounds", type=int, help=f"rounds in each cell (default {FULL.rounds})")
     parser.add_argument("--seconds", type=float, help=f"the length of a round (default {FULL.seconds})")
+    parser.add_argument("--warm-up", type=float, metavar="SHARE", help="the share of its usual warm-up that a JIT gets")
     parser.add_argument("--publish", action="store_true", help="rewrite the ratios and chart of docs/performance.md")
     options = parser.parse_args()
     if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if options.warm_up is not None and not 0 < options.warm_up <= 10:
+        parser.error("--warm-up must be above 0 and at most 10")
     if options.publish:
         if options.quick or any(getattr(options, name) for name in FILTERS):
             parser.error("--publish takes a full run: no --quick and no filter")
@@ -66,6 +69,7 @@ def describe(effort: Effort) -> str:
         f"{version('rustc', '--version')}, Python {platform.python_version()}, Node {version('node', '--version')} "
         f"and Java {version('java', '--version')}. Rounds for each median: {effort.rounds}, "
         f"or {effort.other_rounds} outside the main workloads."
+        + ("" if effort.warm_up == 1 else f" Node and Java had {effort.warm_up:.0%} of their usual warm-up.")
     )
 
 
@@ -87,7 +91,7 @@ def measure(build: Path, selection: Selection, effort: Effort) -> Run:
                 costs = ", ".join(f"{each.contender.name} {figure(each.median.cpu * 1e6)}" for each in results)
                 show(f"{cell.workload.name}, {cell.setting}, µs of CPU: {costs}")
     if paced := selection.paced_cells():
-        results = measure_paced(build, paced, effort.rounds, fail)
+        results = measure_paced(build, paced, effort.other_rounds, fail)
         run.results += results
         times = ", ".join(f"{each.contender.name} {figure(each.median.wall * 1e3)}" for each in results)
         show(f"paced, ms of wall time: {times}")
@@ -100,7 +104,9 @@ def measure(build: Path, selection: Selection, effort: Effort) -> Run:
 def main() -> str | None:
     options = parse_arguments()
     preset = QUICK if options.quick else FULL
-    effort = Effort(options.rounds or preset.rounds, options.seconds or preset.seconds, preset.warm_up)
+    effort = Effort(
+        options.rounds or preset.rounds, options.seconds or preset.seconds, options.warm_up or preset.warm_up
+    )
     # 1,000 connections need more descriptors than the usual soft limit, and none may go to a proxy.
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1"

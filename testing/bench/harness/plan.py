@@ -60,7 +60,11 @@ class Selection:
         """They are mcpdual's promises, so others run them only when named."""
         chosen = [each for each in self._contenders() if each.role == "mcpdual" or each.name in self.contenders]
         for check, era in product(CHECKS, self.eras or ERAS[:1]):
-            able = [each for each in chosen if not {era, check.name} & each.cannot.keys() and check.only in (None, each.name)]
+            able = [
+                each
+                for each in chosen
+                if not {era, check.name} & each.cannot.keys() and check.only in (None, each.name)
+            ]
             named = check.name in self.workloads
             able = [each for each in able if named or (each.role == "mcpdual" and not self.workloads)]
             for transport in check.transports:

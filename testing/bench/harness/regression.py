@@ -37,7 +37,9 @@ def judge(before: Json, after: Json) -> tuple[bool, str]:
     old, new = _by_cell(before["ratios"]).keys(), _by_cell(after["ratios"]).keys()
     worse = list(worsened(before, after))
     failed = [f"FAILED: {failure.splitlines()[0]}" for failure in after["failures"]]
-    summary = f"{len(worse)} of {len(old & new)} cells are more than a tenth worse. {len(old - new)} were not run again."
+    summary = (
+        f"{len(worse)} of {len(old & new)} cells are more than a tenth worse. {len(old - new)} were not run again."
+    )
     return bool(old & new) and not (worse or failed), "\n".join([*worse, *failed, summary])
 
 

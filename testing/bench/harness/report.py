@@ -62,8 +62,9 @@ def _ratios(comparisons: Sequence[Comparison]) -> list[str]:
     misses, slower = sum(each.misses for each in comparisons), sum(each.slower for each in comparisons)
     return [
         "### The official SDK's CPU divided by mcpdual's",
-        "Process start and the call after a pause are compared by wall time. A bold figure misses the target in its brackets "
-        f"({misses} of {len(comparisons)}). A † marks a wall time worse than the SDK's ({slower}).",
+        "Process start and the call after a pause are compared by wall time. "
+        f"A bold figure misses the target in its brackets ({misses} of {len(comparisons)}). "
+        f"A † marks a wall time worse than the SDK's ({slower}).",
         _cell_table((each.result, _ratio(each)) for each in comparisons),
     ]
 
@@ -122,7 +123,10 @@ def as_json(run: Run) -> str:
 
     document = {
         "conditions": run.conditions,
-        "results": [{**key(r), **asdict(r.median), "reconnected": r.reconnected, "samples": [asdict(s) for s in r.samples]} for r in run.results],
+        "results": [
+            {**key(r), **asdict(r.median), "reconnected": r.reconnected, "samples": [asdict(s) for s in r.samples]}
+            for r in run.results
+        ],
         "ratios": [
             {**key(each.result), "ratio": each.ratio, "target": each.target, "wall_ratio": each.wall_ratio}
             for each in compare(run.results)

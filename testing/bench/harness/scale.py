@@ -42,7 +42,7 @@ class Finding:
 
 
 def _many_calls(process: Process, servers: Sequence[Server]) -> Iterator[Finding]:
-    # A blocking client would measure the 1,000 threads of its caller.
+    # Here and in the next two checks, a blocking client would measure the threads of its caller.
     if not process.contender.asynchronous:
         return
     process.open(servers[0])
