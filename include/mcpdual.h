@@ -203,8 +203,8 @@ const char *mcpdual_legacy_session_id(const mcpdual_client *client);
  *
  * On a group, readResource and complete also take "server", for a URI that several servers have or none lists.
  *
- * The options of a call are "timeout", "headers", "meta", "traceContext", "fresh" (skip the cache), "singlePage", and
- * "manualInput" (return an "input_required" result instead of asking a handler).
+ * The options of a call are "timeout", "maxTimeout", "headers", "meta", "traceContext", "fresh" (skip the cache),
+ * "singlePage", and "manualInput" (return an "input_required" result instead of asking a handler).
  */
 mcpdual_result *mcpdual_run(const mcpdual_client *client, const char *operation, const char *params,
                             const char *options, const mcpdual_control *control, mcpdual_error **error);

@@ -191,8 +191,8 @@ fn property(client: Option<&Client>, name: &str) -> *const c_char {
 ///
 /// On a group, readResource and complete also take "server", for a URI that several servers have or none lists.
 ///
-/// The options of a call are "timeout", "headers", "meta", "traceContext", "fresh" (skip the cache), "singlePage", and
-/// "manualInput" (return an "input_required" result instead of asking a handler).
+/// The options of a call are "timeout", "maxTimeout", "headers", "meta", "traceContext", "fresh" (skip the cache),
+/// "singlePage", and "manualInput" (return an "input_required" result instead of asking a handler).
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_run(
     client: Option<&Client>,

@@ -6,13 +6,15 @@ const { Client } = require("./client.js");
 const { McpError } = require("./error.js");
 const { Operations, connected } = require("./operations.js");
 const { settings } = require("./options.js");
+const { checkCount } = require("./surplus.js");
 
 /** @implements {api.Group} */
 class Group extends Operations {
   #channel;
 
-  /** @param {api.GroupSource} source @param {api.GroupOptions} [options] */
-  constructor(source, options) {
+  /** @param {api.GroupSource} source @param {api.GroupOptions} [options] @param {undefined[]} surplus */
+  constructor(source, options, ...surplus) {
+    checkCount("new Group", 2, [source, options, ...surplus]);
     const file = typeof source === "string" || source instanceof URL ? { config: source } : { ...source };
     const { json, handlers } = settings(file, options);
     const channel = new Channel(addon.group(json), handlers);

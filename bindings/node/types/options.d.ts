@@ -66,6 +66,12 @@ export type ClientOptions = Optional<{
   clientCertificate: string;
   /** A PEM file with the key of the client's certificate. */
   clientKey: string;
+  /** Uses HTTP/2 where the server's TLS offers it. On by default. */
+  http2: boolean;
+  /** How many HTTP connections this client's calls may use at once: 1,000. Further calls wait their turn. */
+  maxConnections: number;
+  /** How long an idle HTTP connection is kept for the next call: 120 s. */
+  idleTimeout: number;
   /** Added to a stdio server's environment. */
   env: Variables;
   /** Gives a stdio server the whole environment, not only its path, home, locale, proxy, CA and system variables. */
@@ -111,6 +117,8 @@ export type CallOptions = Abortable &
   Optional<{
     /** Replaces the client's `timeout`. Progress restarts it, and time spent waiting for a person does not count. */
     timeout: number;
+    /** Replaces the client's `maxTimeout`, which progress does not restart. */
+    maxTimeout: number;
     /** Asks for progress, which comes in order and before the result. If this throws, the call fails with that. */
     onprogress: (progress: Progress) => unknown;
     /** HTTP headers for this call, which then bypasses the cache. */

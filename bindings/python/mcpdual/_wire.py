@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     Json: TypeAlias = dict[str, Any]
     Handlers: TypeAlias = dict[str, Callable[..., Any]]
 
-_DURATIONS = frozenset(["timeout", "max_timeout", "connect_timeout", "tcp_timeout", "probe_delay", "wait"])
+_DURATIONS = frozenset(["timeout", "max_timeout", "connect_timeout", "tcp_timeout", "idle_timeout", "probe_delay", "wait"])
 # The core's names for "there is a handler", which only a handler may set.
 _DECLARATIONS = frozenset(["progress", "elicitation"])
 _LONGEST_MS = 1e18

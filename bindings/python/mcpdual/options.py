@@ -117,6 +117,12 @@ class ClientOptions(TypedDict, total=False):
     ca_file: Path | None
     client_certificate: Path | None
     client_key: Path | None
+    http2: bool | None
+    """Uses HTTP/2 where the server's TLS offers it. On by default."""
+    max_connections: int | None
+    """How many HTTP connections this client's calls may use at once. Further calls wait their turn."""
+    idle_timeout: Seconds | None
+    """How long an idle HTTP connection is kept for the next call."""
 
     env: Mapping[str, Path] | None
     """Added to a stdio server's environment."""
@@ -169,6 +175,8 @@ class CallOptions(TypedDict, total=False):
 
     timeout: Seconds | None
     """Replaces the client's. Progress restarts it, and time spent waiting for a person does not count."""
+    max_timeout: Seconds | None
+    """Replaces the client's. Progress does not restart it."""
     headers: Mapping[str, str] | None
     """HTTP headers for this call, which then bypasses the cache."""
     meta: Mapping[str, Any] | None

@@ -58,6 +58,15 @@ pub struct ConnectionFlags {
     /// Use this proxy, or none if it is empty, whatever the proxy variables say
     #[arg(long, value_name = "URL", help_heading = "HTTP")]
     proxy: Option<String>,
+    /// Use HTTP/1.1 even where the server offers HTTP/2
+    #[arg(long, help_heading = "HTTP")]
+    no_http2: bool,
+    /// The most connections that calls use at once [default: 1000]
+    #[arg(long, value_name = "COUNT", help_heading = "HTTP")]
+    max_connections: Option<usize>,
+    /// How long an idle connection is kept [default: 120]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "HTTP")]
+    idle_timeout: Option<Duration>,
     /// Also trust the certificate authorities in this PEM file
     #[arg(long, value_name = "FILE", help_heading = "HTTP")]
     ca_file: Option<PathBuf>,
@@ -118,7 +127,10 @@ impl ConnectionFlags {
             )*};
         }
         pass_on!(protocol_version, timeout, max_timeout, probe_delay, max_message_bytes);
-        pass_on!(proxy, ca_file, client_certificate, client_key, cwd);
+        pass_on!(proxy, ca_file, client_certificate, client_key, cwd, max_connections, idle_timeout);
+        if self.no_http2 {
+            options = options.http2(false);
+        }
         // Someone who allows two seconds does not expect to wait two minutes for a connection.
         if let Some(limit) = self.connect_timeout.or(self.timeout) {
             options = options.connect_timeout(limit);

@@ -53,6 +53,16 @@ public final class CallOptions {
   }
 
   /**
+   * Limits this call however much progress it reports.
+   *
+   * @param limit how long it may take in all
+   * @return the changed options
+   */
+  public CallOptions maxTimeout(Duration limit) {
+    return option("maxTimeout", McpSettings.millis(limit));
+  }
+
+  /**
    * Sends HTTP headers with this call, which then bypasses the cache.
    *
    * @param headers values by name

@@ -249,6 +249,33 @@ public abstract sealed class McpSettings permits McpLifecycle {
   }
 
   /**
+   * Uses HTTP/2 where the server's TLS offers it.
+   *
+   * @param on true by default
+   */
+  public final void setHttp2(boolean on) {
+    set("http2", on);
+  }
+
+  /**
+   * Limits the HTTP connections that calls use at once. Further calls wait their turn.
+   *
+   * @param limit 1,000 by default
+   */
+  public final void setMaxConnections(int limit) {
+    set("maxConnections", limit);
+  }
+
+  /**
+   * Sets how long an idle HTTP connection is kept for the next call.
+   *
+   * @param limit 120 s by default
+   */
+  public final void setIdleTimeout(Duration limit) {
+    set("idleTimeout", millis(limit));
+  }
+
+  /**
    * Limits the redirects in one request.
    *
    * @param limit 5 by default
