@@ -112,7 +112,7 @@ pub use base::secrets::printable;
 pub use base::target::Target;
 pub use base::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
 pub use config::Config;
-pub use ops::{finish_refreshes, shutdown};
+pub use ops::{abandon_refreshes, finish_refreshes, shutdown};
 pub use runtime::CancelToken;
 
 /// This release of mcpdual.

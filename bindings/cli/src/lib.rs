@@ -35,10 +35,6 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Err(failure) => failure.report(&mut out),
     };
     mcpdual_core::shutdown();
-    // A signal that comes during this wait ends the process from its own thread.
-    if terminal::signals::exit_code().is_none() {
-        mcpdual_core::finish_refreshes();
-    }
     terminal::signals::exit_code().unwrap_or(code)
 }
 

@@ -10,7 +10,7 @@ use url::Url;
 use super::admission::{self, Allowance, Bound, Permit, Purpose};
 use super::body::{Body, Source};
 use super::failure::Failure;
-use super::http1::Http1;
+use super::http1::{Http1, encode_head};
 use super::http2::{Http2, Reservation};
 use super::pool::{Dialling, Grant, Pool, PoolUser, Wait};
 use super::route::Route;
@@ -219,7 +219,7 @@ async fn exchange(
     request: &Request<'_>,
     reporter: &Reporter,
 ) -> std::result::Result<Response, Unanswered> {
-    connection.begin(route.encode(request), request.body);
+    connection.begin(|head| encode_head(request, route.forwarding_proxy(), head), request.body);
     let outcome = job.wait_pinned(pin!(connection.read_head())).await;
     let mut may_have_run = connection.has_sent_request();
     let error = match outcome {

@@ -114,7 +114,7 @@ impl Pool {
             let idle = now.saturating_duration_since(since);
             let is_safe = idle < self.idle_timeout && state.keep_alive.is_safe(idle);
             drop(state);
-            if is_safe && connection.is_still_open(Waker::noop()) {
+            if is_safe && connection.is_ready_after(idle) {
                 if idle > DRAIN_PATIENCE {
                     self.state.lock().keep_alive.note_survived(idle);
                 }

@@ -11,10 +11,10 @@ use url::Url;
 use super::dial::dial;
 use super::failure::Failure;
 use super::http1::{self, Http1};
+use super::names;
 use super::proxy::Proxy;
 use super::stream::Stream;
 use super::tls::{Alpn, Tls};
-use super::{Request, names};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
@@ -66,10 +66,6 @@ impl Route {
         self.proxy.as_ref().filter(|_| !self.origin.is_secure)
     }
 
-    pub fn encode(&self, request: &Request) -> Vec<u8> {
-        http1::encode_head(request, self.forwarding_proxy())
-    }
-
     /// `addresses` are those of the first hop.
     pub async fn connect(
         &self,
@@ -112,7 +108,7 @@ impl Route {
 
     async fn tunnel(&self, job: &Job, stream: Stream, proxy: &Proxy, reporter: &Reporter) -> Result<Stream> {
         let mut connection = Http1::new(stream);
-        connection.begin(http1::encode_connect(&self.origin, proxy), &bytes::Bytes::new());
+        connection.begin(|head| http1::encode_connect(&self.origin, proxy, head), &bytes::Bytes::new());
         let answer = job.wait_pinned(pin!(connection.read_head())).await?;
         let reason = match answer {
             Ok(head) if (200..300).contains(&head.status) => return Ok(connection.into_stream()),

@@ -35,6 +35,14 @@ impl Stream {
             Self::Tls(stream) => stream.get_ref().0.assume_readable(),
         }
     }
+
+    /// Whether anything is known to be there to read, the connection's end included.
+    pub fn may_be_readable(&self) -> bool {
+        match self {
+            Self::Plain(socket) => socket.io.may_be_readable(),
+            Self::Tls(stream) => !stream.get_ref().1.wants_read() || stream.get_ref().0.may_be_readable(),
+        }
+    }
 }
 
 impl AsyncRead for Stream {

@@ -79,6 +79,11 @@ pub fn finish_refreshes() {
     Cleanups::wait_for_refreshes(after(REFRESH_DEADLINE));
 }
 
+/// Has neither [`finish_refreshes`] nor the process's exit wait for refreshes, as when the user has interrupted it.
+pub fn abandon_refreshes() {
+    Cleanups::abandon_refreshes();
+}
+
 extern "C" fn at_exit() {
     let _ = std::panic::catch_unwind(shutdown);
 }

@@ -16,7 +16,7 @@ mod tools;
 pub(crate) use elicit::question as elicitation_in;
 pub(crate) use engine::Engine;
 pub(crate) use lifetime::OpenClient;
-pub use lifetime::{finish_refreshes, shutdown};
+pub use lifetime::{abandon_refreshes, finish_refreshes, shutdown};
 pub(crate) use pages::List;
 pub use request::Request;
 pub(crate) use request::{CallOptions, Op};

@@ -1,6 +1,7 @@
 //! Counts the work that closing a client, or the whole process, waits for.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use tokio::sync::watch;
@@ -15,6 +16,7 @@ static REFRESHES: PerProcess<Count> = PerProcess::new();
 struct Count {
     unfinished: Mutex<usize>,
     finished: Condvar,
+    is_abandoned: AtomicBool,
 }
 
 /// One client's. Clones count together.
@@ -55,11 +57,20 @@ impl Cleanups {
     pub fn wait_for_refreshes(until: Instant) {
         REFRESHES.get().wait(until);
     }
+
+    /// Ends every wait for refreshes, now or later.
+    pub fn abandon_refreshes() {
+        let count = REFRESHES.get();
+        let _unfinished = count.unfinished.lock();
+        count.is_abandoned.store(true, Ordering::Relaxed);
+        count.finished.notify_all();
+    }
 }
 
 impl Count {
     fn wait(&self, until: Instant) {
-        drop(self.finished.wait_for(self.unfinished.lock(), until, |unfinished| *unfinished == 0));
+        let is_over = |unfinished: &usize| *unfinished == 0 || self.is_abandoned.load(Ordering::Relaxed);
+        drop(self.finished.wait_for(self.unfinished.lock(), until, is_over));
     }
 }
 

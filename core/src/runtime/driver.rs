@@ -39,11 +39,15 @@ impl Drop for Entered {
 pub(crate) fn event_loop() -> Result<Arc<EventLoop>> {
     #[cfg(unix)]
     {
-        let own = DRIVER.try_with(|driver| match &*driver.borrow() {
-            Driver::Nobody => None,
-            Driver::Loop(event_loop) => Some(event_loop.clone()),
-            Driver::Thread(thread) => thread.event_loop(),
-            Driver::Future => super::tokio_host::event_loop(),
+        let own = DRIVER.try_with(|driver| {
+            let found = match &*driver.borrow() {
+                Driver::Nobody => return None,
+                Driver::Loop(event_loop) => return Some(event_loop.clone()),
+                Driver::Thread(thread) => return thread.event_loop(),
+                Driver::Future => super::tokio_host::event_loop()?,
+            };
+            driver.replace(Driver::Loop(found.clone()));
+            Some(found)
         });
         if let Ok(Some(event_loop)) = own {
             return Ok(event_loop);

@@ -119,6 +119,10 @@ impl<T: Watchable> Watched<T> {
         self.readiness.flags.fetch_or(Direction::Read.bit(), SeqCst);
     }
 
+    pub fn may_be_readable(&self) -> bool {
+        self.readiness.flags.load(SeqCst) & Direction::Read.bit() != 0
+    }
+
     /// `attempt` also says whether the descriptor may still be ready.
     fn poll_with<R>(
         &self,

@@ -38,6 +38,7 @@ pub fn watch() {
     let _ = std::thread::Builder::new().name("signals".into()).spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         EXIT_CODE.store(128 + signal as usize, Ordering::SeqCst);
+        mcpdual_core::abandon_refreshes();
         TOKEN.cancel();
         std::thread::sleep(GRACE);
         mcpdual_core::shutdown();

@@ -18,39 +18,36 @@ const MOST_HEADERS: usize = 256;
 const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 
 /// `proxy` is one that forwards the request itself.
-pub(in crate::net) fn encode_head(request: &Request, proxy: Option<&Proxy>) -> Vec<u8> {
+pub(in crate::net) fn encode_head(request: &Request, proxy: Option<&Proxy>, head: &mut Vec<u8>) {
     let uri = &request.location.uri;
     let authority = uri.authority().map_or("", |authority| authority.as_str());
-    let mut head = Vec::with_capacity(512);
     let origin = if proxy.is_some() { ["http://", authority] } else { ["", ""] };
     let path = uri.path_and_query().map_or("/", |path| path.as_str());
     for part in [request.method.as_str(), " ", origin[0], origin[1], path, " HTTP/1.1\r\n"] {
         head.extend_from_slice(part.as_bytes());
     }
     if !request.headers.iter().any(|(name, _)| **name == HOST) {
-        add_line(&mut head, "host", authority.as_bytes());
+        add_line(head, "host", authority.as_bytes());
     }
     for (name, value) in &request.headers {
-        add_line(&mut head, name.as_str(), value.as_bytes());
+        add_line(head, name.as_str(), value.as_bytes());
     }
     if request.method == Method::POST {
-        add_line(&mut head, "content-length", itoa::Buffer::new().format(request.body.len()).as_bytes());
+        add_line(head, "content-length", itoa::Buffer::new().format(request.body.len()).as_bytes());
     }
     if let Some(proxy) = proxy {
         // Some forwarding proxies, such as tinyproxy, hang up after each answer without saying so.
-        add_line(&mut head, "connection", b"close");
-        add_credentials(&mut head, proxy);
+        add_line(head, "connection", b"close");
+        add_credentials(head, proxy);
     }
     head.extend_from_slice(b"\r\n");
-    head
 }
 
-pub(in crate::net) fn encode_connect(Origin { host, port, .. }: &Origin, proxy: &Proxy) -> Vec<u8> {
-    let mut head = format!("CONNECT {host}:{port} HTTP/1.1\r\nhost: {host}:{port}\r\n").into_bytes();
-    add_line(&mut head, "user-agent", USER_AGENT.as_bytes());
-    add_credentials(&mut head, proxy);
+pub(in crate::net) fn encode_connect(Origin { host, port, .. }: &Origin, proxy: &Proxy, head: &mut Vec<u8>) {
+    head.extend_from_slice(format!("CONNECT {host}:{port} HTTP/1.1\r\nhost: {host}:{port}\r\n").as_bytes());
+    add_line(head, "user-agent", USER_AGENT.as_bytes());
+    add_credentials(head, proxy);
     head.extend_from_slice(b"\r\n");
-    head
 }
 
 fn add_credentials(head: &mut Vec<u8>, proxy: &Proxy) {

@@ -8,6 +8,7 @@ use std::future::poll_fn;
 use std::io::IoSlice;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -21,19 +22,29 @@ use super::stream::Stream;
 
 /// What is left of a body that nobody needs is read this many times at most, and then its connection is closed.
 const MOST_DRAINING_READS: usize = 4;
+const BACK_TO_BACK: Duration = Duration::from_micros(200);
+/// A body up to this size is copied behind its head, since one slice is cheaper to send than two.
+const MOST_COPIED_BYTES: usize = 2048;
 
 pub(super) struct Http1 {
     stream: Stream,
     input: Input,
+    output: Vec<u8>,
     upload: Upload,
     framing: Framing,
     /// Whether the server lets it carry another request after this one.
     stays_open: bool,
     pub responses: usize,
+    /// Some servers hang up without a word after each answer, or after a refusal.
+    successes_in_a_row: usize,
 }
 
 enum Upload {
-    Running { head: Bytes, body: Bytes },
+    /// `output` is written up to `written`, and `rest` follows it.
+    Running {
+        written: usize,
+        rest: Bytes,
+    },
     Complete,
     Abandoned,
 }
@@ -41,7 +52,16 @@ enum Upload {
 impl Http1 {
     pub fn new(stream: Stream) -> Box<Self> {
         let (input, upload, framing) = (Input::default(), Upload::Complete, Framing::Ended);
-        Box::new(Self { stream, input, upload, framing, stays_open: true, responses: 0 })
+        Box::new(Self {
+            stream,
+            input,
+            output: Vec::new(),
+            upload,
+            framing,
+            stays_open: true,
+            responses: 0,
+            successes_in_a_row: 0,
+        })
     }
 
     pub fn into_stream(self) -> Stream {
@@ -49,8 +69,16 @@ impl Http1 {
     }
 
     /// The request goes out as its response is waited for.
-    pub fn begin(&mut self, head: Vec<u8>, body: &Bytes) {
-        self.upload = Upload::Running { head: head.into(), body: body.clone() };
+    pub fn begin(&mut self, write_head: impl FnOnce(&mut Vec<u8>), body: &Bytes) {
+        self.output.clear();
+        write_head(&mut self.output);
+        let mut rest = Bytes::new();
+        if body.len() <= MOST_COPIED_BYTES {
+            self.output.extend_from_slice(body);
+        } else {
+            rest = body.clone();
+        }
+        self.upload = Upload::Running { written: 0, rest };
     }
 
     pub fn has_sent_request(&self) -> bool {
@@ -84,6 +112,7 @@ impl Http1 {
 
     fn accept(&mut self, head: &Head) -> Result<(), Failure> {
         self.responses += 1;
+        self.successes_in_a_row = if head.status < 300 { self.successes_in_a_row + 1 } else { 0 };
         self.framing = head.framing()?;
         self.stays_open = head.keeps_connection() && self.framing != Framing::UntilClose;
         // A server that refuses a request early, as for its size, may never read the rest.
@@ -138,9 +167,17 @@ impl Http1 {
         self.input.unread().is_empty() && self.poll_fill(&mut Context::from_waker(waker)).is_pending()
     }
 
+    /// Like `is_still_open`. Between calls that follow each other at once, what the loop has just reported is enough.
+    pub fn is_ready_after(&mut self, idle: Duration) -> bool {
+        if idle > BACK_TO_BACK || self.successes_in_a_row < 2 {
+            return self.is_still_open(Waker::noop());
+        }
+        self.input.unread().is_empty() && (!self.stream.may_be_readable() || self.is_still_open(Waker::noop()))
+    }
+
     /// Lets go of the memory that a large response made it take.
     pub fn shrink(&mut self) {
-        self.input = Input::default();
+        (self.input, self.output) = Default::default();
     }
 
     /// Reads once. The request goes on being written meanwhile, since a server may answer before it has all of it.
@@ -158,13 +195,16 @@ impl Http1 {
     }
 
     fn poll_upload(&mut self, cx: &mut Context<'_>) -> Poll<std::io::Result<()>> {
-        let Upload::Running { head, body } = &mut self.upload else { return Poll::Ready(Ok(())) };
-        while !head.is_empty() || !body.is_empty() {
-            let slices = [IoSlice::new(head), IoSlice::new(body)];
-            let count = ready!(Pin::new(&mut self.stream).poll_write_vectored(cx, &slices))?;
-            let of_head = count.min(head.len());
-            head.advance(of_head);
-            body.advance(count - of_head);
+        let Upload::Running { written, rest } = &mut self.upload else { return Poll::Ready(Ok(())) };
+        while *written < self.output.len() || !rest.is_empty() {
+            let (stream, first) = (Pin::new(&mut self.stream), &self.output[*written..]);
+            let count = if rest.is_empty() {
+                ready!(stream.poll_write(cx, first))?
+            } else {
+                ready!(stream.poll_write_vectored(cx, &[IoSlice::new(first), IoSlice::new(rest)]))?
+            };
+            *written += count.min(first.len());
+            rest.advance(count.saturating_sub(first.len()));
         }
         ready!(Pin::new(&mut self.stream).poll_flush(cx))?;
         self.upload = Upload::Complete;

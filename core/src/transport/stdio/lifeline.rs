@@ -12,18 +12,20 @@ use std::io::{self, PipeReader, PipeWriter, Write};
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, waitpgid, waitpid};
 
 use super::spawn::spawn;
 use crate::base::descriptors::NotInherited;
 use crate::base::locks::Mutex;
 use crate::base::process::PerProcess;
+use crate::runtime::{sleep, spawn as spawn_task};
 
 /// How long a server runs before the watchdog takes it over.
 pub(super) const WATCHDOG_DELAY: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 50 } else { 0 });
-/// Each line is the whole list of groups.
-const SCRIPT: &str = "while read -r line; do groups=$line; done; [ -n \"$groups\" ] || exit; \
-    sleep 1; kill -TERM $groups; sleep 1; kill -KILL $groups";
+/// Each line is the whole list of groups. It runs in the background, so that the host has no child that it did not ask for.
+const SCRIPT: &str = "exec 3<&0; { while read -r line; do groups=$line; done; [ -n \"$groups\" ] || exit; \
+    sleep 1; kill -TERM $groups; sleep 1; kill -KILL $groups; } <&3 &";
 
 static GUARDED: PerProcess<Mutex<Guarded>> = PerProcess::new();
 
@@ -62,12 +64,15 @@ impl Drop for Lifeline {
     fn drop(&mut self) {
         let Guarded { groups, watchdog } = &mut *GUARDED.get().lock();
         groups.retain(|group| *group != self.group);
-        watchdog.take_if(|watchdog| groups.is_empty() || watchdog.watch(groups).is_err());
+        // One that has not been told would take the end of its input for the host's death.
+        if let Some(watchdog) = watchdog.take_if(|watchdog| watchdog.watch(groups).is_ok() && groups.is_empty()) {
+            watchdog.end();
+        }
     }
 }
 
 struct Watchdog {
-    pid: Pid,
+    group: Pid,
     input: NotInherited<PipeWriter>,
     /// With it open, a write never raises SIGPIPE.
     _reader: NotInherited<PipeReader>,
@@ -81,24 +86,25 @@ impl Watchdog {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", SCRIPT, "mcpdual-watchdog"]).current_dir("/");
         command.env_clear().env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin");
-        let pid = spawn(command, [reader.try_clone()?.into(), null.try_clone()?.into(), null.into()])?;
-        Ok(Self { pid, input, _reader: reader })
+        let group = spawn(command, [reader.try_clone()?.into(), null.try_clone()?.into(), null.into()])?;
+        let _ = retry_on_intr(|| waitpid(Some(group), WaitOptions::empty()));
+        Ok(Self { group, input, _reader: reader })
     }
 
     fn watch(&self, groups: &[Pid]) -> io::Result<()> {
         let line: String = groups.iter().map(|group| format!(" -{}", group.as_raw_pid())).collect();
         (&*self.input).write_all(format!("{line}\n").as_bytes())
     }
-}
 
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        // If the host has reaped it, its id may be another process's by now.
-        if matches!(waitpid(Some(self.pid), WaitOptions::NOHANG), Ok(None))
-            && kill_process(self.pid, Signal::KILL).is_ok()
-        {
-            let _ = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()));
-        }
+    /// A host that is a container's first process has adopted it, and must reap it.
+    fn end(self) {
+        let group = self.group;
+        drop(self);
+        let _ = spawn_task(async move {
+            while matches!(waitpgid(group, WaitOptions::NOHANG), Ok(None)) {
+                sleep(Duration::from_millis(10)).await;
+            }
+        });
     }
 }
 
