@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{env, process, thread};
 
-use mcpdual_core::{Call, CancelToken, Client, Options, Result, Target};
-use mcpdual_fixtures::HttpServer;
+use mcpdual_core::{Auth, Call, CancelToken, Client, Options, Result, Target};
+use mcpdual_fixtures::{HttpServer, TlsServer};
 use serde_json::json;
 
 use crate::judge::Record;
@@ -20,13 +20,15 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 pub fn run(plan: Plan) -> Vec<Record> {
     let ledger = env::temp_dir().join(format!("mcpdual-ledger-{}", process::id()));
     let script = Arc::new(Script::new(plan, &ledger));
-    let server = plan.is_http.then(|| script.clone().serve_http());
+    let http2 = plan.http2_streams.map(|max_streams| script.clone().serve_http2(max_streams));
+    let http1 = (plan.is_http && http2.is_none()).then(|| script.clone().serve_http());
+    let server = http2.as_deref().or(http1.as_ref());
     let program = env::current_exe().expect("cannot find this program").display().to_string();
-    let target: Target = match &server {
-        Some(server) => server.url().into(),
+    let target: Target = match http2.as_ref().map(TlsServer::url).or(http1.as_ref().map(HttpServer::url)) {
+        Some(url) => url.into(),
         None => vec![program, "serve".into(), plan.seed.to_string(), ledger.display().to_string()].into(),
     };
-    let options = Options::new().legacy_sessions(true).timeout(PATIENCE).max_restarts(usize::MAX);
+    let options = options(plan, http2.as_ref());
     let first = Client::new(target.clone(), options.clone()).unwrap();
     let options = if plan.shares_session {
         first.connect().wait().unwrap();
@@ -40,7 +42,7 @@ pub fn run(plan: Plan) -> Vec<Record> {
     let next = AtomicUsize::new(0);
     let caller = || -> Vec<_> {
         let calls = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let make = |call| (call, make_call(plan, call, &clients[call % plan.clients], server.as_ref()));
+        let make = |call| (call, make_call(plan, call, &clients[call % plan.clients], server));
         calls.take_while(|call| *call < plan.calls()).map(make).collect()
     };
     let outcomes: Vec<_> = thread::scope(|scope| {
@@ -49,7 +51,9 @@ pub fn run(plan: Plan) -> Vec<Record> {
     });
 
     clients.iter().for_each(|client| client.close().wait().unwrap());
-    drop(server);
+    let mut connections = http2.iter().flat_map(TlsServer::connections);
+    assert!(connections.all(|connection| connection.is_http2), "a client passed over HTTP/2");
+    drop((http1, http2));
     // A call that was given up may still be running.
     while Arc::strong_count(&script) > 1 {
         thread::sleep(Duration::from_millis(1));
@@ -59,6 +63,22 @@ pub fn run(plan: Plan) -> Vec<Record> {
         .into_iter()
         .map(|(call, outcome)| Record { call, fate: plan.fate(call), runs: runs[call], outcome })
         .collect()
+}
+
+fn options(plan: Plan, http2: Option<&TlsServer>) -> Options {
+    let mut options = Options::new().legacy_sessions(true).timeout(PATIENCE).max_restarts(usize::MAX);
+    if let Some(server) = http2 {
+        options = options.ca_file(server.ca_file());
+    }
+    if let Some(bound) = plan.max_connections {
+        options = options.max_connections(bound);
+    }
+    if plan.has_tokens {
+        let issued = AtomicUsize::new(0);
+        options = options
+            .auth(Auth::token_callback(move |_| Ok(format!("token-{}", issued.fetch_add(1, Ordering::Relaxed)))));
+    }
+    options
 }
 
 fn make_call(plan: Plan, call: usize, client: &Client, server: Option<&HttpServer>) -> Result<String> {

@@ -1,7 +1,7 @@
 //! What a seed decides: an episode's server and callers, and the fate of each call. Both sides work it out alike.
 
 use fastrand::Rng;
-use mcpdual_fixtures::Kind;
+use mcpdual_fixtures::{Admission, Kind};
 
 const CALLS_PER_CALLER: usize = 24;
 
@@ -30,6 +30,12 @@ pub struct Plan {
     pub callers: usize,
     /// Whether the first client opens a legacy session, and the others are its guests.
     pub shares_session: bool,
+    /// The server's limit on streams, if it speaks HTTP/2.
+    pub http2_streams: Option<u32>,
+    /// A bound so low that most calls wait their turn.
+    pub max_connections: Option<usize>,
+    /// Whether the clients can get a new token, and so are tempted to send a call again after a 401.
+    pub has_tokens: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +44,8 @@ pub enum Fault {
     Slow,
     /// The answer comes in pieces, or among stray messages.
     Untidy,
+    /// HTTP/2 turns the request away unprocessed, or retires its connection.
+    Frame(Admission),
 
     // Before the tool runs.
     Refused(u16),
@@ -48,7 +56,7 @@ pub enum Fault {
     OwnError(u16),
     /// A 5xx, or a success that is no answer.
     Masked,
-    /// The answer ends at some byte. On stdio the process exits there.
+    /// The answer ends at some byte. On stdio the process exits there, and on HTTP/2 the stream or its connection ends.
     Cut,
     /// The tool asks to be called again with its state.
     NotYet,
@@ -82,7 +90,7 @@ pub struct Fate {
 
 impl Fault {
     pub fn is_harmless(self) -> bool {
-        matches!(self, Self::None | Self::Slow | Self::Untidy)
+        matches!(self, Self::None | Self::Slow | Self::Untidy | Self::Frame(_))
     }
 
     pub fn follows_the_run(self) -> bool {
@@ -109,6 +117,9 @@ impl Plan {
             clients: pick(rng, &[1, 1, 3]),
             callers: pick(rng, &[1, 8, 64]),
             shares_session: false,
+            http2_streams: (is_http && rng.u8(..5) < 2).then(|| pick(rng, &[2, 16, 100])),
+            max_connections: (is_http && rng.u8(..3) == 0).then(|| pick(rng, &[1, 2, 5])),
+            has_tokens: is_http && rng.u8(..3) == 0,
         };
         // A guest cannot renew a session, so this needs weather in which the server keeps it.
         if is_http && plan.weather == Weather::Local && rng.bool() {
@@ -149,8 +160,10 @@ impl Plan {
 
     fn fault(&self, rng: &mut Rng) -> Fault {
         use Fault::*;
-        let harmless = pick(rng, &[Slow, Untidy]);
-        let own = OwnError(pick(rng, &[200, 400, 404, 405]));
+        let frame = Frame(pick(rng, &[Admission::Refuse, Admission::GoAway, Admission::ServeAndGoAway]));
+        let harmless = [Slow, Untidy, frame, frame];
+        let harmless = pick(rng, if self.http2_streams.is_some() { &harmless } else { &harmless[..2] });
+        let own = OwnError(pick(rng, &[200, 400, 401, 404, 405]));
         let abandoned = pick(rng, &[Silence, Cancelled, Impatient]);
         // A server can take only so many of these and still be of use.
         let crash = if rng.u8(..12) == 0 { pick(rng, &[Cut, Dropped, Restart]) } else { None };

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
-use mcpdual_fixtures::{Config, Exchange, HttpServer, serve_stdio};
+use mcpdual_fixtures::{Admission, Config, Exchange, HttpServer, Message, ResetCode, Tls, TlsServer, serve_stdio};
 use serde_json::{Value, json};
 
 use crate::ledger::Ledger;
@@ -26,13 +26,22 @@ pub struct Script {
     /// Tells the processes of one episode apart.
     start: u64,
     arrived: Mutex<HashSet<usize>>,
+    /// The calls that HTTP/2 has seen, which it may have turned away before they arrived.
+    framed: Mutex<HashSet<usize>>,
     routes: Routes,
 }
 
 impl Script {
     pub fn new(plan: Plan, ledger: &Path) -> Self {
         let ledger = Ledger::open(ledger);
-        Self { plan, start: ledger.note_start(), ledger, arrived: Mutex::default(), routes: Routes::default() }
+        Self {
+            plan,
+            start: ledger.note_start(),
+            ledger,
+            arrived: Mutex::default(),
+            framed: Mutex::default(),
+            routes: Routes::default(),
+        }
     }
 
     pub fn serve_http(self: Arc<Self>) -> HttpServer {
@@ -47,6 +56,22 @@ impl Script {
         })
     }
 
+    pub fn serve_http2(self: Arc<Self>, max_streams: u32) -> TlsServer {
+        let (config, script) =
+            (Config { history: false, ..Config::new(self.plan.kind).sse(self.plan.sse) }, self.clone());
+        let tls = Tls::new().max_streams(max_streams).admit(move |message| script.admit(message));
+        TlsServer::scripted(config, tls, move |x| self.answer(x))
+    }
+
+    fn admit(&self, message: &Message) -> Admission {
+        match call_of(message).map(|call| (call, self.plan.fate(call).fault)) {
+            Some((call, Fault::Frame(admission))) if self.framed.lock().unwrap().insert(call) => admission,
+            // A GOAWAY that covers a call must not pass for leave to send it again when its answer is then lost.
+            Some((call, Fault::Cut)) if self.plan.rng("go away", call as u64).bool() => Admission::ServeAndGoAway,
+            _ => Admission::Serve,
+        }
+    }
+
     /// A server that has crashed may come back in another era.
     pub fn serve_stdio(&self) {
         let kind = kind_on(false, &mut self.plan.rng("kind", self.start));
@@ -54,12 +79,7 @@ impl Script {
     }
 
     fn answer(&self, x: &mut Exchange) {
-        let call = match x.method() {
-            "tools/call" => x.arguments()["text"].as_str(),
-            "resources/read" => x.name().strip_prefix(NOTES),
-            _ => None,
-        };
-        match call.and_then(|call| call.parse().ok()) {
+        match call_of(x) {
             Some(call) => self.answer_call(x, call),
             None => self.answer_handshake(x),
         }
@@ -73,7 +93,7 @@ impl Script {
         let is_spared = matches!(x.method(), "" | "notifications/cancelled")
             || (is_followed && self.plan.weather == Weather::Refusals);
         match rng.u8(..24) {
-            0 if is_rough && !is_spared => return drop_or_exit(x),
+            0 if is_rough && !is_spared => return self.break_off(x, rng),
             1 if is_rough && x.is_http() => {
                 return x.respond(pick(rng, &[403, 429, 500, 503]), "text/plain", "Not now");
             }
@@ -96,7 +116,7 @@ impl Script {
             match fate.fault {
                 Fault::Refused(status) => return x.respond(status, "text/plain", "Refused"),
                 Fault::Unavailable => return x.respond(503, "text/plain", "Unavailable"),
-                Fault::Dropped => return drop_or_exit(x),
+                Fault::Dropped => return self.break_off(x, rng),
                 _ => {}
             }
         }
@@ -124,8 +144,8 @@ impl Script {
             Fault::Untidy => answer_untidily(x, &response, rng),
             Fault::OwnError(status) => x.reply(status, own_error(x, call, status, rng)),
             Fault::Masked => mask(x, rng),
-            Fault::Cut if rng.u8(..4) == 0 => cut(x, 404, &own_error(x, call, 404, rng), rng),
-            Fault::Cut => cut(x, 200, &response, rng),
+            Fault::Cut if rng.u8(..4) == 0 => self.cut(x, 404, &own_error(x, call, 404, rng), rng),
+            Fault::Cut => self.cut(x, 200, &response, rng),
             Fault::NotYet if x.is_modern() && !is_resumed => {
                 x.result(json!({"resultType": "input_required", "requestState": "begun"}));
             }
@@ -137,6 +157,27 @@ impl Script {
             }
             _ => x.reply(200, response),
         }
+    }
+
+    /// On HTTP/2 a lost connection takes other calls with it, which only a storm may do.
+    fn break_off(&self, x: &mut Exchange, rng: &mut Rng) {
+        if !x.is_http() {
+            std::process::exit(1);
+        }
+        if self.plan.weather == Weather::Storm && rng.u8(..4) == 0 {
+            return x.drop_connection();
+        }
+        let codes = [ResetCode::NO_ERROR, ResetCode::INTERNAL_ERROR, ResetCode::CANCEL, ResetCode::ENHANCE_YOUR_CALM];
+        x.reset_stream(pick(rng, &codes));
+    }
+
+    fn cut(&self, x: &mut Exchange, status: u16, response: &str, rng: &mut Rng) {
+        if self.plan.http2_streams.is_some() {
+            write_part_in_frames(x, status, response, rng);
+        } else {
+            write_part(x, status, response, rng);
+        }
+        self.break_off(x, rng);
     }
 
     /// Sends the fixture's own response, with the status that goes with it.
@@ -159,8 +200,13 @@ fn apply(x: &Exchange, change: Option<Change>) {
     }
 }
 
-fn drop_or_exit(x: &mut Exchange) {
-    if x.is_http() { x.drop_connection() } else { std::process::exit(1) }
+fn call_of(message: &Message) -> Option<usize> {
+    let call = match message.method() {
+        "tools/call" => message.arguments()["text"].as_str(),
+        "resources/read" => message.name().strip_prefix(NOTES),
+        _ => None,
+    };
+    call?.parse().ok()
 }
 
 fn own_error(x: &Exchange, call: usize, status: u16, rng: &mut Rng) -> String {
@@ -196,7 +242,7 @@ fn mask(x: &mut Exchange, rng: &mut Rng) {
     }
 }
 
-fn cut(x: &mut Exchange, status: u16, response: &str, rng: &mut Rng) {
+fn write_part(x: &mut Exchange, status: u16, response: &str, rng: &mut Rng) {
     let (head, length) = (format!("HTTP/1.1 {status} \r\nContent-Type: "), response.len());
     // A body that only the connection's end delimits cannot be told from a whole one, so it is a success's alone.
     let whole = match rng.u8(..if status == 200 { 4 } else { 2 }) {
@@ -210,7 +256,16 @@ fn cut(x: &mut Exchange, status: u16, response: &str, rng: &mut Rng) {
         _ => format!("{head}text/event-stream\r\nConnection: close\r\n\r\ndata: {response}\n\n"),
     };
     x.write_raw(&whole.as_bytes()[..rng.usize(..whole.len())]);
-    drop_or_exit(x);
+}
+
+fn write_part_in_frames(x: &mut Exchange, status: u16, response: &str, rng: &mut Rng) {
+    let (content_type, whole) = match rng.u8(..3) {
+        0 => return,
+        1 => ("application/json", response.to_owned()),
+        _ => ("text/event-stream", format!("data: {response}\n\n")),
+    };
+    x.open_stream(status, content_type);
+    x.write(&whole.as_bytes()[..rng.usize(..whole.len())]);
 }
 
 /// A connection that ends once it has carried some number of bytes to the server.
