@@ -33,7 +33,7 @@ def command_line(server: Server, installed: Path) -> list[str]:
 def watch_for_url(output: Iterable[str], urls: SimpleQueue[str | None]) -> None:
     """Reads to the end, so that a talkative server never blocks on its pipe."""
     for line in output:
-        if line.startswith("http://127.0.0.1:"):
+        if line.startswith(("http://127.0.0.1:", "https://127.0.0.1:")):
             urls.put(line.strip())
     urls.put(None)
 

@@ -16,8 +16,8 @@ interop-pytest = $(1) -m pytest testing/interop/$(2) --installed=$(INTEROP) $(3:
 interop-command = $(call interop-pytest,$(PYTOOLS)/python,test_command.py,$(1)) --mcpdual=$(CLI)
 interop-mypy = $(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(INTEROP)/mypy/$(1)
 
-.PHONY: interop-auth interop-command interop-features interop-sessions test-interop lint-interop
-interop: interop-command interop-features interop-sessions interop-auth
+.PHONY: interop-auth interop-command interop-features interop-http2 interop-sessions test-interop lint-interop
+interop: interop-command interop-features interop-sessions interop-http2 interop-auth
 test: test-interop
 lint: lint-interop
 
@@ -29,6 +29,9 @@ interop-features: python-env $(call interop-ready,$(INTEROP_WITH_FEATURES))
 
 interop-sessions: python-env $(call interop-ready,$(INTEROP_ROUTING_BY_ID))
 	$(call interop-pytest,$(PYTHON_ENV)/bin/python,test_shared_session.py,$(INTEROP_ROUTING_BY_ID))
+
+interop-http2: python-env $(call interop-ready,go)
+	$(call interop-pytest,$(PYTHON_ENV)/bin/python,test_http2.py,go)
 
 interop-auth: cli $(PYTOOLS_READY) $(call interop-ready,$(INTEROP_WITH_AUTH))
 	$(call interop-pytest,$(PYTOOLS)/python,test_auth.py,$(INTEROP_WITH_AUTH)) --mcpdual=$(CLI)

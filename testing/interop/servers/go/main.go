@@ -3,10 +3,12 @@ package main
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
 	"log"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path"
 	"slices"
@@ -75,20 +77,44 @@ func newServer() *mcp.Server {
 	return server
 }
 
+// serveHTTP2 refuses every other protocol, and allows so few streams that a burst needs further connections.
+func serveHTTP2(handler http.Handler) error {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(writer http.ResponseWriter, request *http.Request) {
+		if request.ProtoMajor != 2 {
+			http.Error(writer, "HTTP/2 only", http.StatusHTTPVersionNotSupported)
+			return
+		}
+		handler.ServeHTTP(writer, request)
+	}))
+	server.EnableHTTP2 = true
+	server.Config.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: 10}
+	server.StartTLS()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile("certificate.pem", certificate, 0o600); err != nil {
+		return err
+	}
+	fmt.Printf("%s/mcp\n", server.URL)
+	select {}
+}
+
 func serve(server *mcp.Server, mode []string) error {
 	if slices.Contains(mode, "stdio") {
 		return server.Run(context.Background(), &mcp.StdioTransport{})
+	}
+	options := mcp.StreamableHTTPOptions{
+		Stateless:    slices.Contains(mode, "stateless"),
+		JSONResponse: slices.Contains(mode, "json"),
+	}
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &options)
+	if slices.Contains(mode, "http2") {
+		return serveHTTP2(handler)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	fmt.Printf("http://%s/mcp\n", listener.Addr())
-	options := mcp.StreamableHTTPOptions{
-		Stateless:    slices.Contains(mode, "stateless"),
-		JSONResponse: slices.Contains(mode, "json"),
-	}
-	return http.Serve(listener, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &options))
+	return http.Serve(listener, handler)
 }
 
 func main() {

@@ -2,6 +2,7 @@
 
 mod balancer;
 mod forward_proxy;
+mod http2_front;
 mod programs;
 mod tls_front;
 

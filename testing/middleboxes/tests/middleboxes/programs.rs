@@ -72,6 +72,22 @@ impl Middlebox {
         ))
     }
 
+    /// Serves `server` over HTTP/2 and gzip, and tells it the protocol and the connection. `settings` are more directives.
+    pub fn http2_front(server: &HttpServer, keys: &Keys, settings: &str) -> Self {
+        let (keys, origin) = (keys.0.path().display(), server.origin());
+        Self::nginx(&format!(
+            "server {{
+                 listen 127.0.0.1:$PORT ssl http2; ssl_protocols TLSv1.3; {settings}
+                 ssl_certificate {keys}/server.crt; ssl_certificate_key {keys}/server.key;
+                 gzip on; gzip_types application/json text/event-stream;
+                 location / {{
+                     proxy_pass {origin};
+                     proxy_set_header X-Protocol $server_protocol; proxy_set_header X-Connection $connection;
+                 }}
+             }}"
+        ))
+    }
+
     /// Lets `ada` in with the password `sesame`.
     pub fn forward_proxy() -> Self {
         let config = "Listen 127.0.0.1\nPort $PORT\nLogFile \"log\"\nTimeout 60\nBasicAuth ada sesame\n";
