@@ -1,22 +1,31 @@
 //! The two transports and the threads under them: framing, faults, limits, and the habits of a host process.
 #![cfg_attr(windows, allow(dead_code, unused_imports))]
 
+mod bodies;
 mod connections;
 #[cfg(target_os = "linux")]
 mod descriptors;
+mod executors;
 #[cfg(target_os = "linux")]
 mod hosts;
 mod http;
+mod http2;
+mod keep_alive;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod leaks;
+#[cfg(target_os = "linux")]
+mod lifetimes;
 mod limits;
+mod max_timeout;
 #[cfg(target_os = "linux")]
 mod memory_cap;
 mod proxies;
+mod queueing;
 mod redirects;
 mod secrets;
 mod stdio;
 mod tls;
+mod trace_log;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
