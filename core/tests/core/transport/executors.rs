@@ -169,7 +169,7 @@ fn blocking_and_awaited_calls_share_a_client() {
 }
 
 fn call(name: &str, arguments: Value) -> Request {
-    Request::parse("callTool", &json!({"name": name, "arguments": arguments}).to_string(), "{}").unwrap()
+    Request::parse("callTool", json!({"name": name, "arguments": arguments}).to_string(), "{}").unwrap()
 }
 
 #[track_caller]
