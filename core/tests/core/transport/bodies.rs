@@ -62,7 +62,7 @@ fn a_compressed_stream_that_stays_open_gives_up_its_answer() {
             let response = x.standard_response();
             send_compressed(x, coding, [response]);
         });
-        let client = connect(server.url(), options().ca_file(server.ca_file()).timeout(PATIENCE / 4));
+        let client = connect(server.url(), pinned().ca_file(server.ca_file()).timeout(PATIENCE / 4));
         // The last two come out of very few bytes.
         for text in
             [1, 700, 1200, 1900, 4000, 20_000].map(numbers).into_iter().chain([20_000, 300_000].map(|n| "x".repeat(n)))

@@ -1,6 +1,6 @@
 //! Whoever waits, and wherever, a call gets its answer. Whoever stops waiting holds up nobody.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::task::{Context, Waker};
 
 use mcpdual_core::boundary::{self, Event, Queue, Request};
@@ -140,16 +140,32 @@ fn a_client_outlasts_a_runtime_that_stands_still_or_ends() {
     });
 }
 
+fn assert_pending(future: Pin<&mut impl Future>) {
+    assert!(future.poll(&mut Context::from_waker(Waker::noop())).is_pending());
+}
+
 #[test]
-fn a_future_that_is_polled_once_and_left_holds_up_no_other_call() {
+fn a_future_that_is_left_in_flight_holds_up_no_other_call() {
     on_each_transport(|server| {
         let client = server.client();
-        // It is the one that begins to connect, and its answer is more than a pipe or a window holds.
-        let mut left = pin!(client.call_tool("big", json!({"bytes": 4 << 20})).into_future());
-        assert!(left.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
-        server.wire.wait_for(|wire| wire.runs("big") == 1);
-        (0..5).for_each(|_| assert_eq!(echo(&client, "hi").unwrap(), "hi"));
-        assert_eq!(pollster::block_on(left).unwrap().text().len(), 4 << 20);
+        let mut left = pin!(client.call_tool("stats", json!({"until": {"runs": {"echo": 1}}})).into_future());
+        server.wire.wait_for(|wire| {
+            assert_pending(left.as_mut());
+            wire.runs("stats") == 1
+        });
+        (0..3).for_each(|_| assert_eq!([echo(&client, "hi").unwrap(), awaited_echo(&client).unwrap()], ["hi"; 2]));
+        pollster::block_on(left).unwrap();
+    });
+}
+
+#[test]
+fn a_future_that_is_left_while_it_connects_holds_up_no_other_call() {
+    on_each_transport(|server| {
+        let client = server.client();
+        let mut left = pin!(client.call_tool("stats", json!({"until": {"runs": {"echo": 1}}})).into_future());
+        assert_pending(left.as_mut());
+        assert_eq!(echo(&client, "hi").unwrap(), "hi");
+        pollster::block_on(left).unwrap();
     });
 }
 
@@ -182,30 +198,35 @@ fn drain_successes(queue: &Queue, count: usize) {
     assert!(events.iter().all(|(_, event)| matches!(event, Event::Done(Ok(_)))), "{events:?}");
 }
 
-#[test]
-fn a_queue_that_is_no_longer_drained_holds_up_no_other_caller() {
-    on_each_transport(|server| {
-        for new_queue in [|| Queue::new(|| ()), || Queue::with_descriptor().unwrap()] {
-            // On a cold client the stalled queue is the one that connects, and on a warm one it was the last to read.
-            for is_warm in [false, true] {
-                let (client, stalled) = (boundary::client(&server.config.to_string()).unwrap(), new_queue());
-                if is_warm {
-                    stalled.start(0, &client, call("echo", json!({"text": "hi"})));
-                    drain_successes(&stalled, 1);
-                }
-                stalled.start(1, &client, call("big", json!({"bytes": 2 << 20})));
-                stalled.start(2, &client, call("sleep", json!({"ms": 20})));
-                let mut early = Vec::new();
-                stalled.drain(&mut early);
-
-                let other = new_queue();
-                for _ in 0..3 {
-                    boundary::run(&client, call("sleep", json!({"ms": 10})), None, None).unwrap();
-                    other.start(0, &client, call("sleep", json!({"ms": 10})));
-                    drain_successes(&other, 1);
-                }
-                drain_successes(&stalled, 2 - early.len());
-            }
+/// The large answer is more than a pipe or a window holds.
+fn assert_others_pass_a_stalled_queue(server: &Reach, is_connected: bool) {
+    for new_queue in [|| Queue::new(|| ()), || Queue::with_descriptor().unwrap()] {
+        let (client, stalled) = (boundary::client(&server.config.to_string()).unwrap(), new_queue());
+        if is_connected {
+            stalled.start(0, &client, call("echo", json!({"text": "hi"})));
+            drain_successes(&stalled, 1);
         }
-    });
+        stalled.start(1, &client, call("big", json!({"bytes": 2 << 20})));
+        stalled.start(2, &client, call("sleep", json!({"ms": 20})));
+        let mut early = Vec::new();
+        stalled.drain(&mut early);
+
+        let other = new_queue();
+        for _ in 0..3 {
+            boundary::run(&client, call("sleep", json!({"ms": 10})), None, None).unwrap();
+            other.start(0, &client, call("sleep", json!({"ms": 10})));
+            drain_successes(&other, 1);
+        }
+        drain_successes(&stalled, 2 - early.len());
+    }
+}
+
+#[test]
+fn a_queue_that_stalls_with_calls_in_flight_holds_up_no_other_caller() {
+    on_each_transport(|server| assert_others_pass_a_stalled_queue(server, true));
+}
+
+#[test]
+fn a_queue_that_stalls_while_it_connects_holds_up_no_other_caller() {
+    on_each_transport(|server| assert_others_pass_a_stalled_queue(server, false));
 }

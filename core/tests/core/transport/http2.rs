@@ -6,6 +6,7 @@ use mcpdual_core::CancelToken;
 use mcpdual_fixtures::{Admission, Config, ResetCode, Tls, TlsConnection, TlsServer};
 use serde_json::json;
 
+use super::background::background;
 use super::*;
 use crate::support::in_parallel;
 
@@ -89,8 +90,8 @@ fn it_is_used_only_if_both_sides_want_it() {
 fn a_burst_on_a_cold_client_shares_a_connection() {
     let server = TlsServer::start(Kind::Modern, Tls::new());
     let client = connect(server.url(), trusting(&server).protocol_version("2026-07-28"));
-    let calls: Vec<_> = (0..50).map(|_| client.request("fixture/echo", json!({})).into_future()).collect();
-    calls.into_iter().for_each(|call| drop(pollster::block_on(call).unwrap()));
+    let calls: Vec<_> = (0..50).map(|_| background(client.request("fixture/echo", json!({})))).collect();
+    calls.into_iter().for_each(|call| drop(call.wait().unwrap()));
     assert_eq!(server.connections().len(), 1);
 }
 
@@ -98,7 +99,7 @@ fn a_burst_on_a_cold_client_shares_a_connection() {
 fn a_further_connection_is_opened_when_the_streams_are_full() {
     let server = TlsServer::start(Kind::Modern, Tls::new().max_streams(4));
     let client = client_of(&server);
-    let _hung: Vec<_> = (0..14).map(|_| client.call_tool("hang", ()).into_future()).collect();
+    let _hung: Vec<_> = (0..14).map(|_| background(client.call_tool("hang", ()))).collect();
     server.wire().wait_for(|wire| wire.runs("hang") == 14);
     assert_eq!(echo(&client, "hi").unwrap(), "hi");
     let connections = server.connections();
@@ -109,8 +110,8 @@ fn a_further_connection_is_opened_when_the_streams_are_full() {
 fn a_burst_far_beyond_the_stream_limit_runs_every_call_once() {
     let server = TlsServer::start(Kind::Modern, Tls::new().max_streams(1));
     let client = client_of(&server);
-    let calls: Vec<_> = (0..40).map(|_| client.call_tool("sleep", json!({"ms": 20})).into_future()).collect();
-    calls.into_iter().for_each(|call| assert_eq!(pollster::block_on(call).unwrap().text(), "slept"));
+    let calls: Vec<_> = (0..40).map(|_| background(client.call_tool("sleep", json!({"ms": 20})))).collect();
+    calls.into_iter().for_each(|call| assert_eq!(call.wait().unwrap().text(), "slept"));
     assert_eq!(server.wire().runs("sleep"), 40);
 }
 
@@ -118,8 +119,8 @@ fn a_burst_far_beyond_the_stream_limit_runs_every_call_once() {
 fn cancelling_resets_one_stream_and_leaves_its_neighbour() {
     let server = TlsServer::start(Kind::Modern, Tls::new());
     let (client, token) = (client_of(&server), CancelToken::new());
-    let neighbour = client.call_tool("stats", json!({"until": {"cancellations": 3}})).into_future();
-    let dropped = client.call_tool("hang", ()).into_future();
+    let neighbour = background(client.call_tool("stats", json!({"until": {"cancellations": 3}})));
+    let dropped = background(client.call_tool("hang", ()));
     server.wire().wait_for(|wire| wire.runs("stats") == 1 && wire.runs("hang") == 1);
     drop(dropped);
     let cancelled = client.call_tool("hang", ()).cancel_on(&token).on_progress(move |_| token.cancel());
@@ -129,7 +130,7 @@ fn cancelling_resets_one_stream_and_leaves_its_neighbour() {
         let error = call.wait().unwrap_err();
         assert_eq!((error.kind(), error.outcome_unknown()), (kind, true));
     }
-    pollster::block_on(neighbour).unwrap();
+    neighbour.wait().unwrap();
     assert_eq!((server.connections().len(), total(&server, |c| c.resets)), (1, 3));
 }
 
@@ -166,10 +167,10 @@ fn a_server_that_never_processes_a_call_is_given_up_and_nothing_ran() {
 fn a_call_that_a_goaway_covers_finishes_on_the_old_connection() {
     let server = TlsServer::start(Kind::Modern, meeting_echo(Admission::GoAway, 1));
     let client = client_of(&server);
-    let earlier = client.call_tool("stats", json!({"until": {"runs": {"echo": 1}}})).into_future();
+    let earlier = background(client.call_tool("stats", json!({"until": {"runs": {"echo": 1}}})));
     server.wire().wait_for(|wire| wire.runs("stats") == 1);
     assert_eq!(echo(&client, "hi").unwrap(), "hi");
-    pollster::block_on(earlier).unwrap();
+    earlier.wait().unwrap();
     let calls = server.wire().sent("tools/call");
     assert_eq!(
         calls.iter().map(|call| (call.name(), call.connection)).collect::<Vec<_>>(),
@@ -217,10 +218,10 @@ fn a_cut_connection_repeats_no_call_even_after_a_goaway_that_covers_it() {
     for admission in [Admission::Serve, Admission::ServeAndGoAway] {
         let server = spoiling_echo(meeting_echo(admission, 1), |x| x.drop_connection());
         let client = client_of(&server);
-        let neighbour = client.call_tool("hang", ()).into_future();
+        let neighbour = background(client.call_tool("hang", ()));
         server.wire().wait_for(|wire| wire.runs("hang") == 1);
         assert_lost_and_not_repeated(&server, &client);
-        assert!(pollster::block_on(neighbour).unwrap_err().outcome_unknown());
+        assert!(neighbour.wait().unwrap_err().outcome_unknown());
         assert_eq!(server.wire().runs("hang"), 1);
     }
 }

@@ -5,6 +5,7 @@ use std::thread::sleep;
 use mcpdual_fixtures::{Event, Tls, TlsServer};
 use serde_json::json;
 
+use super::background::background;
 use super::*;
 
 fn connection_of(client: &Client) -> u64 {
@@ -114,11 +115,11 @@ fn a_client_never_gets_a_connection_to_another_origin_or_past_its_proxy() {
 fn closing_one_client_leaves_the_calls_of_another_with_the_same_settings() {
     for server in on_each_protocol() {
         let [closing, staying] = [(); 2].map(|()| connect(server.url(), options().ca_file(server.ca_file())));
-        let waiting = staying.call_tool("stats", json!({"until": {"cancellations": 1}})).into_future();
-        let _hung = closing.call_tool("hang", ()).into_future();
+        let waiting = background(staying.call_tool("stats", json!({"until": {"cancellations": 1}})));
+        let _hung = background(closing.call_tool("hang", ()));
         server.wire().wait_for(|wire| wire.runs("stats") == 1 && wire.runs("hang") == 1);
         closing.close().wait().unwrap();
-        pollster::block_on(waiting).unwrap();
+        waiting.wait().unwrap();
 
         staying.close().wait().unwrap();
         wait_for_disconnects(&server, server.connections().len());

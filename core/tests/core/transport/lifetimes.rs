@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use mcpdual_fixtures::{Event, StdioServer, Tls, TlsServer};
 use serde_json::json;
 
+use super::background::{RUNTIME, background};
 use super::*;
 
 /// A forked child that never touches a client, like a worker of Python's `multiprocessing.Pool`.
@@ -52,9 +53,10 @@ fn pipes_and_sockets(process: impl std::fmt::Display) -> Vec<String> {
 fn a_forked_worker_holds_no_pipe_or_socket_of_a_client() {
     in_own_process(&[], || {
         let outside = Outside::start(&[]);
+        std::sync::LazyLock::force(&RUNTIME);
         let hosts_own = pipes_and_sockets("self");
         let clients = outside.targets().map(|target| connect(target, options()));
-        let _in_flight = clients.each_ref().map(|client| client.call_tool("hang", ()).into_future());
+        let _in_flight = clients.each_ref().map(|client| background(client.call_tool("hang", ())));
         clients.iter().for_each(|client| drop(structured(client, "stats", json!({"until": {"runs": {"hang": 1}}}))));
         let mut ours = pipes_and_sockets("self");
         ours.retain(|link| !hosts_own.contains(link));

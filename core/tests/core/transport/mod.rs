@@ -1,6 +1,7 @@
 //! The two transports and the threads under them: framing, faults, limits, and the habits of a host process.
 #![cfg_attr(windows, allow(dead_code, unused_imports))]
 
+mod background;
 mod bodies;
 mod connections;
 #[cfg(target_os = "linux")]

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use mcpdual_core::{CallFuture, CallToolResult, CancelToken, Filter, Subscription};
+use mcpdual_core::{CallToolResult, CancelToken, Filter, Subscription};
 use mcpdual_fixtures::{Tls, TlsServer};
 use serde_json::json;
 
+use super::background::{Background, RUNTIME, background};
 use super::*;
 use crate::support::in_parallel;
 
-type Started = CallFuture<CallToolResult>;
+type Started = Background<mcpdual_core::Result<CallToolResult>>;
 
 fn start(client: &Client, count: usize, tool: &str, arguments: Value) -> Vec<Started> {
-    (0..count).map(|_| client.call_tool(tool, &arguments).into_future()).collect()
+    (0..count).map(|_| background(client.call_tool(tool, &arguments))).collect()
 }
 
 /// Takes `count` of the client's turns, with calls that end when they are dropped.
@@ -55,10 +56,10 @@ fn the_bound_is_reached_and_never_passed_by_blocking_and_awaited_calls_together(
     });
     let client = connect(server.url(), options().max_connections(BOUND));
     let awaited: Vec<_> =
-        (0..40).map(|n| client.call_tool("echo", json!({"text": n.to_string()})).into_future()).collect();
+        (0..40).map(|n| background(client.call_tool("echo", json!({"text": n.to_string()})))).collect();
     in_parallel(12, |n| assert_eq!(echo(&client, &format!("thread {n}")).unwrap(), format!("thread {n}")));
     for (n, call) in awaited.into_iter().enumerate() {
-        assert_eq!(pollster::block_on(call).unwrap().text(), n.to_string());
+        assert_eq!(call.wait().unwrap().text(), n.to_string());
     }
     assert_eq!((most.load(SeqCst), server.wire().runs("echo")), (BOUND, 52));
 }
@@ -76,13 +77,10 @@ fn a_queued_call_that_times_out_or_is_cancelled_never_reaches_the_server() {
         let hung = occupy(&client, server, 2);
         let queued = || client.call_tool("add", json!({"a": 1, "b": 2}));
         assert_never_ran(&queued().timeout(BRIEF / 4).wait().unwrap_err(), ErrorKind::Timeout);
-        assert_never_ran(
-            &pollster::block_on(queued().timeout(BRIEF / 4).into_future()).unwrap_err(),
-            ErrorKind::Timeout,
-        );
+        assert_never_ran(&background(queued().timeout(BRIEF / 4)).wait().unwrap_err(), ErrorKind::Timeout);
 
         let token = CancelToken::new();
-        let (cancelled, dropped) = (queued().cancel_on(&token).into_future(), queued().into_future());
+        let (cancelled, dropped) = (background(queued().cancel_on(&token)), background(queued()));
         std::thread::scope(|scope| {
             let blocking = scope.spawn(|| queued().cancel_on(&token).wait().unwrap_err());
             // The time that this one waits lets the others reach the queue.
@@ -90,7 +88,7 @@ fn a_queued_call_that_times_out_or_is_cancelled_never_reaches_the_server() {
             token.cancel();
             assert_never_ran(&blocking.join().unwrap(), ErrorKind::Cancelled);
         });
-        assert_never_ran(&pollster::block_on(cancelled).unwrap_err(), ErrorKind::Cancelled);
+        assert_never_ran(&cancelled.wait().unwrap_err(), ErrorKind::Cancelled);
         drop(dropped);
 
         // Every turn is still there to be had.
@@ -109,10 +107,10 @@ fn closing_tells_the_queued_calls_from_those_in_flight() {
         assert_never_ran(&client.call_tool("hang", ()).timeout(BRIEF / 4).wait().unwrap_err(), ErrorKind::Timeout);
         client.close().wait().unwrap();
         for call in hung {
-            let error = pollster::block_on(call).unwrap_err();
+            let error = call.wait().unwrap_err();
             assert_eq!((error.kind(), error.outcome_unknown()), (ErrorKind::Closed, true));
         }
-        queued.into_iter().for_each(|call| assert_never_ran(&pollster::block_on(call).unwrap_err(), ErrorKind::Closed));
+        queued.into_iter().for_each(|call| assert_never_ran(&call.wait().unwrap_err(), ErrorKind::Closed));
         server.wire().wait_for(|wire| wire.cancelled().len() == 2);
         assert_eq!(server.wire().count("tools/call"), 2);
     });
@@ -192,7 +190,7 @@ mod in_a_small_process {
                 clients.iter().flat_map(|client| start(client, 300, "sleep", json!({"ms": 30}))).collect();
             for call in calls {
                 assert_host_has_descriptors();
-                assert_eq!(pollster::block_on(call).unwrap().text(), "slept");
+                assert_eq!(call.wait().unwrap().text(), "slept");
             }
         });
     }
@@ -205,7 +203,7 @@ mod in_a_small_process {
             let clients = servers.each_ref().map(|server| connect(&server.url, options()));
             for client in &clients {
                 for call in start(client, DESCRIPTORS, "sleep", json!({"ms": 30})) {
-                    assert_eq!(pollster::block_on(call).unwrap().text(), "slept");
+                    assert_eq!(call.wait().unwrap().text(), "slept");
                 }
                 assert_host_has_descriptors();
             }
@@ -219,14 +217,17 @@ mod in_a_small_process {
             limit_descriptors();
             let stuck = connect(&hung.url, options());
             let _backlog = start(&stuck, DESCRIPTORS * 2, "hang", json!({}));
-            assert_never_ran(&stuck.call_tool("hang", ()).timeout(BRIEF).wait().unwrap_err(), ErrorKind::Timeout);
+            assert_never_ran(
+                &background(stuck.call_tool("hang", ()).timeout(BRIEF)).wait().unwrap_err(),
+                ErrorKind::Timeout,
+            );
 
             // A gateway serves many servers from one origin.
             for url in [healthy.url.clone(), format!("{}/neighbour", hung.url)] {
                 let client = connect(url, options().timeout(PATIENCE / 4).connect_timeout(PATIENCE / 4));
                 assert_eq!(echo(&client, "hi").unwrap(), "hi");
                 for call in start(&client, 50, "sleep", json!({"ms": 1})) {
-                    assert_eq!(pollster::block_on(call).unwrap().text(), "slept");
+                    assert_eq!(call.wait().unwrap().text(), "slept");
                 }
                 assert_host_has_descriptors();
             }
@@ -240,9 +241,9 @@ mod in_a_small_process {
             limit_descriptors();
             let client = connect(&server.url, options());
             let filter = Filter { tools_list_changed: true, ..Filter::default() };
-            let _opening: Vec<_> = (0..DESCRIPTORS * 2).map(|_| client.listen(&filter).into_future()).collect();
+            let _opening: Vec<_> = (0..DESCRIPTORS * 2).map(|_| background(client.listen(&filter))).collect();
             // This one is behind them all, and whether it opens or gives up they have taken what they can.
-            let _last = client.listen(&filter).timeout(BRIEF).wait();
+            let _last = background(client.listen(&filter).timeout(BRIEF)).wait();
             let call = client.call_tool("echo", json!({"text": "hi"})).timeout(PATIENCE / 4);
             assert_eq!(call.wait().unwrap().text(), "hi");
             assert_host_has_descriptors();
@@ -252,6 +253,7 @@ mod in_a_small_process {
     #[test]
     fn many_calls_group_calls_and_subscriptions_take_few_threads() {
         in_own_process(&[], || {
+            std::sync::LazyLock::force(&RUNTIME);
             let (server, before) = (Outside::start(&[]), count("/proc/self/task"));
             let [client, observer] = [(); 2].map(|()| connect(&server.url, options()));
             let config = Config::parse(&json!({"mcpServers": {"one": {"url": server.url}}}).to_string()).unwrap();
@@ -259,9 +261,10 @@ mod in_a_small_process {
 
             let _subscriptions: Vec<_> = (0..60).map(|_| listen(&client)).collect();
             let _calls = start(&client, 60, "hang", json!({}));
-            let _group_calls: Vec<_> = (0..60).map(|_| group.call_tool("one__hang", ()).into_future()).collect();
+            let _group_calls: Vec<_> = (0..60).map(|_| background(group.call_tool("one__hang", ()))).collect();
             let narrow = connect(&server.url, options().max_connections(10));
             let _queued = start(&narrow, 10_000, "hang", json!({}));
+            background(narrow.call_tool("hang", ()).timeout(BRIEF / 4)).wait().unwrap_err();
             structured(&observer, "stats", json!({"until": {"runs": {"hang": 130}, "listeners": 60}}));
             let threads = count("/proc/self/task") - before;
             assert!(threads <= 8, "{threads} threads");
