@@ -33,12 +33,12 @@ fn assert_never_ran(error: &Error, kind: ErrorKind) {
     assert_eq!((error.kind(), error.outcome_unknown()), (kind, false), "{error}");
 }
 
-/// Runs `test` on HTTP/1.1 and on HTTP/2, with a way to connect under some bound.
+/// Runs `test` on HTTP/1.1 and on HTTP/2, with a way to connect under some bound. Each call needs a connection.
 fn on_each_protocol(kind: Kind, test: impl Fn(&HttpServer, &dyn Fn(usize) -> Client)) {
     let options = || options().legacy_sessions(true);
     let plain = HttpServer::start(kind);
     test(&plain, &|bound| connect(plain.url(), options().max_connections(bound)));
-    let secure = TlsServer::start(kind, Tls::new());
+    let secure = TlsServer::start(kind, Tls::new().max_streams(1));
     test(&secure, &|bound| connect(secure.url(), options().ca_file(secure.ca_file()).max_connections(bound)));
 }
 
