@@ -31,7 +31,7 @@ fn on_each_transport(test: fn(&Reach)) {
     let (stdio, http1) = (StdioServer::new(Kind::Modern), HttpServer::start(Kind::Modern));
     let http2 = TlsServer::start(Kind::Modern, Tls::new());
     let command = stdio.command();
-    for (name, target, options, config, wire) in [
+    let servers = [
         (
             "stdio",
             command.clone().into(),
@@ -47,14 +47,21 @@ fn on_each_transport(test: fn(&Reach)) {
             json!({"url": http2.url(), "caFile": http2.ca_file()}),
             http2.wire(),
         ),
-    ] {
+    ];
+    let running = servers.map(|(name, target, options, config, wire)| {
         let (done, finished) = std::sync::mpsc::channel();
         std::thread::spawn(move || {
             test(&Reach { target, options, config, wire });
             done.send(())
         });
-        finished.recv_timeout(PATIENCE / 2).unwrap_or_else(|error| panic!("on {name}: {error}"));
-    }
+        (name, finished)
+    });
+    let deadline = Instant::now() + PATIENCE / 2;
+    let failures = running.iter().filter_map(|(name, finished)| {
+        let error = finished.recv_timeout(deadline.saturating_duration_since(Instant::now())).err()?;
+        Some(format!("on {name}: {error}"))
+    });
+    assert_eq!(failures.collect::<Vec<_>>(), [""; 0]);
 }
 
 fn current_thread() -> Runtime {

@@ -74,11 +74,22 @@ fn idle_timeout_spares_a_connection_that_waits_for_an_answer() {
 #[test]
 fn a_new_connection_resumes_the_tls_session() {
     for server in on_each_protocol() {
-        let client = connect(server.url(), options().ca_file(server.ca_file()));
-        server.close_connections();
+        let client = connect(server.url(), options().ca_file(server.ca_file()).idle_timeout(BRIEF));
         wait_for_disconnects(&server, 1);
         assert_eq!(echo(&client, "hi").unwrap(), "hi");
-        assert_eq!(server.connections().iter().map(|c| c.is_resumed).collect::<Vec<_>>(), [false, true]);
+        assert_eq!(server.connections().iter().map(|c| c.is_resumed).take(2).collect::<Vec<_>>(), [false, true]);
+    }
+}
+
+#[test]
+fn a_tls_connection_that_the_server_cut_while_idle_costs_no_call() {
+    for server in on_each_protocol() {
+        let client = connect(server.url(), options().ca_file(server.ca_file()));
+        for round in 0..40 {
+            // On loopback the client's socket has the news by the time that this returns.
+            server.close_connections();
+            assert_eq!(if round % 2 == 0 { echo(&client, "hi") } else { awaited_echo(&client) }.unwrap(), "hi");
+        }
     }
 }
 

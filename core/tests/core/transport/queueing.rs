@@ -151,9 +151,12 @@ fn a_cancellation_and_a_delete_pass_a_full_queue() {
         drop(first);
         let cancellation = server.wire().wait_for_method("notifications/cancelled");
         assert_eq!(&cancellation.params()["requestId"], server.wire().sent("tools/call")[0].id());
-        server.wire().wait_for(|wire| wire.runs("hang") == 2);
+        server.wire().wait_for(|wire| wire.runs("hang") >= 2);
+        // Meanwhile no queued call may take the connection that the cancellation had.
+        assert_never_ran(&client.call_tool("hang", ()).timeout(BRIEF).wait().unwrap_err(), ErrorKind::Timeout);
+        let calls = server.wire().count("tools/call");
         client.close().wait().unwrap();
-        assert_eq!((server.sessions().len(), server.wire().count("tools/call")), (0, 2));
+        assert_eq!((calls, server.sessions().len()), (2, 0), "{:?}", server.wire().methods());
     });
 }
 

@@ -62,10 +62,15 @@ fn assert_each_concurrent_call_runs_once(settings: &str, sse: bool) -> usize {
 
 #[test]
 fn a_goaway_every_few_requests_fails_no_call_and_repeats_none() {
-    for (requests, sse) in [(100, false), (100, true), (7, false), (7, true)] {
-        assert!(
-            assert_each_concurrent_call_runs_once(&format!("keepalive_requests {requests};"), sse) > 640 / requests
-        );
+    for sse in [false, true] {
+        assert!(assert_each_concurrent_call_runs_once("keepalive_requests 50;", sse) > 640 / 50);
+    }
+}
+
+#[test]
+fn more_callers_than_a_connection_serves_in_its_life_all_get_their_turn() {
+    for sse in [false, true] {
+        assert!(assert_each_concurrent_call_runs_once("keepalive_requests 7;", sse) > 640 / 7);
     }
 }
 
