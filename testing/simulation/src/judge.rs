@@ -50,7 +50,9 @@ pub fn judge(weather: Weather, record: &Record) -> Option<Finding> {
 fn judge_failure(weather: Weather, Record { call, fate, runs, .. }: &Record, error: &Error) -> Option<Finding> {
     let is_own_error = error.message().contains(&format!("{OWN_ERROR}{call}!"));
     let was_refused = runs.begun == 0 && matches!(error.status(), Some(400..500));
-    let is_known = fate.is_read || is_own_error || was_refused || weather == Weather::Refusals;
+    // A 401 invites the caller to try again, so one that follows the run must carry the flag.
+    let invites_retry = is_own_error && error.kind() == ErrorKind::Auth;
+    let is_known = fate.is_read || (!invites_retry && (is_own_error || was_refused || weather == Weather::Refusals));
     let is_flag_wrong = if is_known { error.outcome_unknown() } else { runs.begun > 0 && !error.outcome_unknown() };
     let must_succeed = matches!(weather, Weather::OneChange | Weather::Local) && fate.fault.is_harmless();
 
@@ -85,6 +87,7 @@ mod tests {
             (Weather::Storm, 1, own_error(77), Some(WrongAnswer)),
             (Weather::Storm, 0, failure(ErrorKind::Timeout, "late"), Some(Hang)),
             (Weather::Storm, 1, lost(), Some(WrongOutcome)),
+            (Weather::Storm, 1, failure(ErrorKind::Auth, &format!("{OWN_ERROR}7!")), Some(WrongOutcome)),
             (Weather::Local, 0, lost(), Some(NeedlessFailure)),
         ]
         .into_iter()

@@ -12,7 +12,7 @@ pub enum Weather {
     OneChange,
     /// Faults touch one call each. Every other call must succeed.
     Local,
-    /// The server refuses and changes often, but answers every call. No outcome may be unknown.
+    /// The server refuses and changes often, but answers every call. Only a tool's own 401 may leave an outcome unknown.
     Refusals,
     Storm,
 }
