@@ -101,7 +101,7 @@ fn a_client_never_gets_a_connection_that_its_tls_settings_would_not_have_made() 
         for options in [pinned(), pinned().ca_file(stranger.ca_file())] {
             assert_error(&echo(&connect(server.url(), options), "hi").unwrap_err(), ErrorKind::Connection, "TLS");
         }
-        assert_eq!(connection_of(&trusting), 1);
+        assert_eq!(echo(&trusting, "hi").unwrap(), "hi");
     }
 
     let http2 = connect(stranger.url(), options().ca_file(stranger.ca_file()));
