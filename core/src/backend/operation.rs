@@ -92,7 +92,7 @@ impl Operation {
         Self { backend, job, future }
     }
 
-    /// For a host that cannot do I/O. The request then goes on whether or not it is polled.
+    /// The request then goes on whether or not its host polls it.
     pub fn move_to_shared_thread(&mut self) {
         let Some(future) = self.future.take() else { return };
         let job = self.job.clone();
@@ -112,6 +112,10 @@ impl Operation {
             Poll::Ready(outcome) => {
                 self.future = None;
                 Poll::Ready(Event::Done(outcome))
+            }
+            Poll::Pending if self.job.must_not_stall() => {
+                self.move_to_shared_thread();
+                self.job.mailbox().poll(cx)
             }
             Poll::Pending => self.job.mailbox().take().map_or(Poll::Pending, Poll::Ready),
         }

@@ -76,7 +76,8 @@ impl HttpClient {
         purpose: Purpose,
         reporter: &Reporter,
     ) -> std::result::Result<Response, Unanswered> {
-        for refusals in 0..MOST_REFUSALS {
+        let mut refusals = 0;
+        while refusals < MOST_REFUSALS {
             if refusals > 1 {
                 Box::pin(job.sleep(REFUSAL_PAUSE * refusals)).await.map_err(Error::not_received)?;
             }
@@ -87,9 +88,13 @@ impl HttpClient {
                     return exchange(job, &self.pool.route, connection, home, request, reporter).await;
                 }
             };
+            let is_first = reservation.is_first;
             let mut stream = match reservation.send(request) {
                 Ok(stream) => stream,
-                Err(Failure::Unprocessed) => continue,
+                Err(Failure::Unprocessed) => {
+                    refusals += u32::from(is_first);
+                    continue;
+                }
                 Err(failure) => return Err(failure.explain(reporter).not_received()),
             };
             match job.wait_pinned(pin!(poll_fn(|cx| stream.poll_head(cx)))).await.map_err(Error::maybe_received)? {
@@ -97,7 +102,11 @@ impl HttpClient {
                     let body = Body::new(Source::Http2(stream, self.pool.clone()), &headers);
                     return Ok(Response { status, headers, body });
                 }
-                Err(Failure::Unprocessed) => log::debug!("{}: sending again what it did not process", reporter.label),
+                Err(Failure::Unprocessed) => {
+                    log::debug!("{}: sending again what it did not process", reporter.label);
+                    // A connection that has served its quota turns away all who crowd it, which is no refusal.
+                    refusals += u32::from(is_first || !stream.is_connection_going_away());
+                }
                 Err(failure) if stream.was_refused_by_tls() => return Err(failure.explain(reporter).not_received()),
                 Err(failure) => return Err(failure.explain(reporter).maybe_received()),
             }
@@ -129,6 +138,7 @@ impl HttpClient {
 
     /// First among its client's requests, and then, if the process is short of room, among its server's.
     async fn wait_in_line(&self, job: &Job, allowance: &Arc<Allowance>) -> Result<Grant<'_>> {
+        job.forbid_stalling();
         let _first_of_client = job.wait(allowance.line.become_first()).await?;
         let mut first_of_server = None;
         loop {
@@ -167,6 +177,7 @@ impl HttpClient {
         permit: Permit,
         reporter: &Reporter,
     ) -> Result<Option<Carrier>> {
+        job.forbid_stalling();
         let (pool, route) = (&self.pool, &self.pool.route);
         if admission::has_too_many_open() {
             Pool::close_an_idle_connection();

@@ -18,6 +18,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::admission::{self, Permit, Purpose};
 use super::failure::{Failure, MOST_HEAD_BYTES};
+use super::keep_alive::BACK_TO_BACK;
 use super::pool::DRAIN_PATIENCE;
 use super::stream::Stream;
 use super::{Request, tls};
@@ -37,6 +38,7 @@ pub(super) struct Http2 {
     sender: SendRequest<Bytes>,
     task: Arc<Task>,
     state: Arc<Mutex<State>>,
+    signals: Arc<Signals>,
     permit: Permit,
 }
 
@@ -67,7 +69,7 @@ pub(super) enum Condition {
 
 impl Http2 {
     pub async fn start(stream: Stream, permit: Permit) -> Result<Arc<Self>, Failure> {
-        let (state, has_read) = (Arc::<Mutex<State>>::default(), Arc::<AtomicBool>::default());
+        let (state, signals) = (Arc::<Mutex<State>>::default(), Arc::<Signals>::default());
         let (sender, mut connection) = h2::client::Builder::new()
             .enable_push(false)
             .initial_window_size(STREAM_WINDOW_BYTES)
@@ -78,14 +80,14 @@ impl Http2 {
             // Frames that cross our cancellations are no fault of the server's.
             .max_concurrent_reset_streams(MOST_STREAMS)
             .max_local_error_reset_streams(None)
-            .handshake(Observed { stream, state: state.clone(), has_read: has_read.clone() })
+            .handshake(Observed { stream, state: state.clone(), signals: signals.clone() })
             .await
             .map_err(|error| failure(error, &state))?;
-        let shared = state.clone();
+        let (shared, seen) = (state.clone(), signals.clone());
         let task = spawn(poll_fn(move |cx| {
             let polled = Pin::new(&mut connection).poll(cx);
             let most_streams =
-                has_read.load(Relaxed).then(|| connection.max_concurrent_send_streams().min(MOST_STREAMS));
+                seen.has_read.load(Relaxed).then(|| connection.max_concurrent_send_streams().min(MOST_STREAMS));
             let mut state = shared.lock();
             state.ended_at = polled.is_ready().then(Instant::now);
             if std::mem::replace(&mut state.most_streams, most_streams) != most_streams || polled.is_ready() {
@@ -93,7 +95,7 @@ impl Http2 {
             }
             polled.map(drop)
         }));
-        Ok(Arc::new(Self { sender, task: task.map_err(io::Error::other)?, state, permit }))
+        Ok(Arc::new(Self { sender, task: task.map_err(io::Error::other)?, state, signals, permit }))
     }
 
     pub fn condition(&self, now: Instant) -> Condition {
@@ -108,8 +110,23 @@ impl Http2 {
         }
     }
 
+    /// Like `condition`, but first reads what has come if it is idle. No loop may have looked at it for a while.
+    pub fn fresh_condition(&self, now: Instant) -> Condition {
+        match self.condition(now) {
+            Condition::Idle(idle) if idle > BACK_TO_BACK => {
+                self.signals.must_read.store(true, Relaxed);
+                self.task.run_for_its_loop();
+                self.condition(now)
+            }
+            condition => condition,
+        }
+    }
+
     /// `None` if it has no room.
     pub fn reserve(self: &Arc<Self>, purpose: Purpose) -> Option<Reservation> {
+        if self.permit.purpose() == Purpose::Urgent && purpose != Purpose::Urgent {
+            return None;
+        }
         let mut state = self.state.lock();
         let most_streams = state.most_streams.unwrap_or(1);
         // Subscriptions never end, so they get only half of a connection that counts against the calls' bound.
@@ -123,14 +140,14 @@ impl Http2 {
         state.streams += 1;
         state.subscriptions += usize::from(purpose == Purpose::Subscription);
         state.idle_since = None;
-        Some(Reservation { connection: self.clone(), purpose })
+        Some(Reservation { connection: self.clone(), purpose, is_first: false })
     }
 
     /// The room for the request that opened it.
     pub fn reserve_first(self: &Arc<Self>) -> Reservation {
         let (purpose, mut state) = (self.permit.purpose(), self.state.lock());
         (state.streams, state.subscriptions) = (1, usize::from(purpose == Purpose::Subscription));
-        Reservation { connection: self.clone(), purpose }
+        Reservation { connection: self.clone(), purpose, is_first: true }
     }
 }
 
@@ -160,6 +177,8 @@ impl State {
 pub(super) struct Reservation {
     connection: Arc<Http2>,
     purpose: Purpose,
+    /// Whether its request opened the connection.
+    pub is_first: bool,
 }
 
 impl Reservation {
@@ -267,6 +286,10 @@ impl Http2Stream {
         Poll::Pending
     }
 
+    pub fn is_connection_going_away(&self) -> bool {
+        self.reservation.connection.state.lock().is_going_away
+    }
+
     /// Whether the server refused our certificate, which TLS 1.3 tells only after we have written.
     pub fn was_refused_by_tls(&self) -> bool {
         let state = self.reservation.connection.state.lock();
@@ -296,15 +319,24 @@ fn failure(error: h2::Error, state: &Mutex<State>) -> Failure {
 struct Observed {
     stream: Stream,
     state: Arc<Mutex<State>>,
+    signals: Arc<Signals>,
+}
+
+#[derive(Default)]
+struct Signals {
     /// The first thing that a server sends is its settings.
-    has_read: Arc<AtomicBool>,
+    has_read: AtomicBool,
+    must_read: AtomicBool,
 }
 
 impl AsyncRead for Observed {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        if self.signals.must_read.swap(false, Relaxed) {
+            self.stream.assume_readable();
+        }
         let outcome = ready!(Pin::new(&mut self.stream).poll_read(cx, buffer));
         match &outcome {
-            Ok(()) => self.has_read.store(true, Relaxed),
+            Ok(()) => self.signals.has_read.store(true, Relaxed),
             Err(cause) => self.state.lock().tls_error = cause.get_ref().and_then(|inner| inner.downcast_ref()).cloned(),
         }
         Poll::Ready(outcome)

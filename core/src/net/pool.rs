@@ -215,7 +215,7 @@ impl State {
     ) -> Result<Option<Reservation>, Wait> {
         let (mut index, mut awaits_settings) = (0, false);
         while let Some(connection) = self.multiplexed.get(index) {
-            let is_usable = match connection.condition(now) {
+            let is_usable = match connection.fresh_condition(now) {
                 Condition::Busy => true,
                 Condition::AwaitingSettings => {
                     awaits_settings = true;

@@ -2,6 +2,7 @@
 
 use std::future::{pending, poll_fn};
 use std::pin::{Pin, pin};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
@@ -38,6 +39,7 @@ struct Inner {
     state: Mutex<State>,
     asking: Asking,
     mailbox: Mailbox,
+    must_not_stall: AtomicBool,
 }
 
 struct State {
@@ -51,7 +53,8 @@ impl Job {
     pub fn new(asking: Asking, timeout: Duration, max_timeout: Duration) -> Self {
         let state = Mutex::new(State { deadlines: Deadlines::new(Instant::now(), timeout, max_timeout), waker: None });
         let (process, stop, mailbox) = (ProcessMark::current(), OnceLock::new(), Mailbox::default());
-        Self { inner: Arc::new(Inner { process, stop, state, asking, mailbox }), step: None }
+        let must_not_stall = AtomicBool::new(false);
+        Self { inner: Arc::new(Inner { process, stop, state, asking, mailbox, must_not_stall }), step: None }
     }
 
     /// A job that has no host, and that nobody else can stop.
@@ -71,6 +74,15 @@ impl Job {
 
     pub fn mailbox(&self) -> &Mailbox {
         &self.inner.mailbox
+    }
+
+    /// Says that it must go on even while its host does not poll it: others wait for it, or it has yet to be sent.
+    pub fn forbid_stalling(&self) {
+        self.inner.must_not_stall.store(true, Relaxed);
+    }
+
+    pub fn must_not_stall(&self) -> bool {
+        self.inner.must_not_stall.load(Relaxed)
     }
 
     pub(super) fn is_background(&self) -> bool {

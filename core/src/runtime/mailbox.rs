@@ -28,14 +28,17 @@ struct State {
     event: Option<Event>,
     answer: Option<String>,
     host: Option<Waker>,
+    /// A host that has not asked for another event is woken only by the last.
+    host_is_waiting: bool,
     call: Option<Waker>,
 }
 
 impl Mailbox {
     pub fn post(&self, event: Event) {
         let mut state = self.0.lock();
+        let wakes_host = std::mem::take(&mut state.host_is_waiting) || matches!(event, Event::Done(_));
         (state.event, state.answer) = (Some(event), None);
-        let host = state.host.take();
+        let host = state.host.take_if(|_| wakes_host);
         drop(state);
         host.into_iter().for_each(Waker::wake);
     }
@@ -48,10 +51,8 @@ impl Mailbox {
     /// For a host whose call is polled by somebody else.
     pub fn poll(&self, cx: &mut Context<'_>) -> Poll<Event> {
         let mut state = self.0.lock();
-        let Some(event) = state.event.take() else {
-            state.host = Some(cx.waker().clone());
-            return Poll::Pending;
-        };
+        (state.host, state.host_is_waiting) = (Some(cx.waker().clone()), state.event.is_none());
+        let Some(event) = state.event.take() else { return Poll::Pending };
         let call = state.call.take();
         drop(state);
         call.into_iter().for_each(Waker::wake);

@@ -12,7 +12,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::Se
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
-use super::{EventLoop, driver, shared_thread, sleep};
+use super::driver::{self, Driver};
+use super::{EventLoop, shared_thread, sleep};
 use crate::base::error::Result;
 use crate::base::locks::Mutex;
 
@@ -68,6 +69,12 @@ impl Task {
         if !matches!(polled, Ok(Poll::Pending)) {
             *slot = None;
         }
+    }
+
+    /// Polls it on this thread, and leaves its descriptors in the loop where it lives.
+    pub fn run_for_its_loop(self: &Arc<Self>) {
+        let _driver = driver::enter(Driver::Loop(self.home.lock().event_loop.clone()));
+        self.run();
     }
 
     /// Does nothing if it has moved since it was queued there.

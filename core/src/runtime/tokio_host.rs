@@ -19,10 +19,12 @@ use crate::base::locks::Mutex;
 use crate::base::os;
 use crate::base::process::PerProcess;
 
-static HOSTED: PerProcess<Mutex<Vec<(Id, Weak<Hosted>)>>> = PerProcess::new();
+type OfRuntime = (Id, Weak<Hosted>);
+
+static HOSTED: PerProcess<Mutex<Vec<OfRuntime>>> = PerProcess::new();
 
 thread_local! {
-    static LATEST: RefCell<Option<(Id, Weak<Hosted>)>> = const { RefCell::new(None) };
+    static LATEST: RefCell<Option<OfRuntime>> = const { RefCell::new(None) };
 }
 
 struct Hosted {

@@ -20,6 +20,7 @@ pub(crate) struct Turn<'a> {
 impl Turns {
     /// Serves `questions` meanwhile, since background work may ask one during its own turn.
     pub async fn take(&self, job: &Job, questions: &Questions) -> Result<Turn<'_>> {
+        job.forbid_stalling();
         let waiting_since = Instant::now();
         Ok(Turn { last_failure: questions.serve(job, self.0.lock()).await?, waiting_since })
     }

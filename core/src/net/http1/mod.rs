@@ -18,11 +18,11 @@ pub(super) use self::head::{Head, encode_connect, encode_head};
 use self::input::Input;
 use super::body::Turns;
 use super::failure::Failure;
+use super::keep_alive::BACK_TO_BACK;
 use super::stream::Stream;
 
 /// What is left of a body that nobody needs is read this many times at most, and then its connection is closed.
 const MOST_DRAINING_READS: usize = 4;
-const BACK_TO_BACK: Duration = Duration::from_micros(200);
 /// A body up to this size is copied behind its head, since one slice is cheaper to send than two.
 const MOST_COPIED_BYTES: usize = 2048;
 
@@ -131,14 +131,18 @@ impl Http1 {
                 return Poll::Ready(Ok(!self.is_at_end()));
             }
             match ready!(self.poll_fill(cx)) {
-                Err(Failure::Io(cause))
-                    if self.framing == Framing::UntilClose && cause.kind() == std::io::ErrorKind::UnexpectedEof =>
-                {
+                Err(Failure::Io(cause)) if self.framing == Framing::UntilClose && self.ends_body(&cause) => {
                     self.framing = Framing::Ended;
                 }
                 filled => filled?,
             }
         }
+    }
+
+    /// A server that refuses a request and closes without reading all of it resets the connection.
+    fn ends_body(&self, cause: &std::io::Error) -> bool {
+        use std::io::ErrorKind::{ConnectionReset, UnexpectedEof};
+        cause.kind() == UnexpectedEof || (cause.kind() == ConnectionReset && self.successes_in_a_row == 0)
     }
 
     pub fn is_at_end(&self) -> bool {

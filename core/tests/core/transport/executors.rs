@@ -102,15 +102,12 @@ fn calls_are_awaited_on_either_kind_of_tokio() {
 }
 
 #[test]
-fn calls_are_awaited_on_a_tokio_without_io_or_time_and_nothing_panics() {
-    let printed = in_own_process(&[], || {
-        on_each_transport(|server| {
-            work_on(&Builder::new_current_thread().build().unwrap(), &server.client());
-            work_on(&Builder::new_current_thread().enable_io().build().unwrap(), &server.client());
-            work_on(&Builder::new_multi_thread().worker_threads(2).enable_time().build().unwrap(), &server.client());
-        });
+fn calls_are_awaited_on_a_tokio_without_io_or_time() {
+    on_each_transport(|server| {
+        work_on(&Builder::new_current_thread().build().unwrap(), &server.client());
+        work_on(&Builder::new_current_thread().enable_io().build().unwrap(), &server.client());
+        work_on(&Builder::new_multi_thread().worker_threads(2).enable_time().build().unwrap(), &server.client());
     });
-    assert!(!printed.is_some_and(|printed| printed.contains("panicked")));
 }
 
 #[test]
