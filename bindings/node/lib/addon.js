@@ -3,14 +3,20 @@
 /**
  * @typedef {{ readonly native: unique symbol }} Handle A client or a group, in the core.
  *
+ * @typedef {(id: number, handle: Handle, operation: string, params: string, options?: string) => string | null} Start
+ * @typedef {(id: number, kind: number | string, json: string) => void} OnEvent
+ * @typedef {(level: import("../types/index.js").LogLevel, message: string) => void} OnLog
+ *
  * @typedef {object} Calls
- * @property {(id: number, handle: Handle, operation: string, params: string, options: string) => string | null} start
- * @property {() => any[]} drain
+ * @property {() => Start} starter
+ * @property {() => void} drain
  * @property {(id: number) => void} cancel
  * @property {(id: number, answer: string) => void} answer
+ * @property {(onLog: OnLog | null) => void} sendLogTo
+ * @property {() => void} flushLog
  *
  * @typedef {object} Addon
- * @property {new (wake: () => void) => Calls} Calls
+ * @property {new (onEvent: OnEvent, wake: () => void, hasLibuv: boolean) => Calls} Calls
  * @property {(config: string) => Handle | string} client
  * @property {(config: string) => Handle | string} group
  * @property {(group: Handle, name: string) => Handle | string} member
@@ -18,7 +24,6 @@
  * @property {(handle: Handle, subscription: number) => void} unlisten
  * @property {(what: string) => string} tooDeep
  * @property {(level: string) => void} captureLog
- * @property {() => [import("../types/index.js").LogLevel, string][]} takeLog
  * @property {() => void} shutdown
  * @property {() => string} version
  */

@@ -1,13 +1,12 @@
 // The calls in flight on this event loop, and the events that the core has for them.
 
-/** @import { Handle } from "./addon.js" */
+/** @import { Calls, Handle } from "./addon.js" */
 /** @import { HandlerContext, Progress } from "../types/index.js" */
 
 const { AsyncResource } = require("node:async_hooks");
 const { addon } = require("./addon.js");
 const { McpError, errorFrom } = require("./error.js");
 const { parse, stringify } = require("./json.js");
-const { flushLog } = require("./log.js");
 const { checkSignal, watch } = require("./signals.js");
 
 // The kinds of event, as in src/calls.rs. A question's kind is its topic.
@@ -27,9 +26,14 @@ const AUTH_TOPICS = ["token", "authorize", "loadLogin", "saveLogin"];
  * @property {Handlers | undefined} [handlers]
  */
 
+/** Bun and Deno only imitate libuv, and Bun aborts at what it lacks. Electron turns libuv's loop from another. */
+const hasLibuv = !["bun", "deno", "electron"].some((host) => host in process.versions);
+
 /** @type {Map<number, Call>} */
 const pending = new Map();
-const queue = new addon.Calls(drain);
+/** @type {Calls} */
+const queue = new addon.Calls(deliver, () => queue.drain(), hasLibuv);
+const startInCore = queue.starter();
 let lastId = 0;
 
 /**
@@ -43,27 +47,35 @@ let lastId = 0;
 function start(handle, operation, params, options, hooks) {
   if (hooks.signal != null) checkSignal(hooks.signal);
   const id = ++lastId;
-  const refusal = queue.start(id, handle, operation, params, options);
+  // Most calls have no options, and even an empty string costs time to pass.
+  const refusal = options
+    ? startInCore(id, handle, operation, params, options)
+    : startInCore(id, handle, operation, params);
   if (refusal) throw errorFrom(JSON.parse(refusal));
   return new Promise((resolve) => pending.set(id, new Call(id, resolve, hooks)));
 }
 
-function drain() {
-  const batch = queue.drain();
-  flushLog();
-  for (let at = 0; at < batch.length; at += 3) pending.get(batch[at])?.take(batch[at + 1], batch[at + 2]);
+/** @param {number} id @param {number | string} kind @param {string} json */
+function deliver(id, kind, json) {
+  pending.get(id)?.take(kind, json);
+}
+
+/** @param {AbortSignal} signal @param {number} id */
+function cancelOnAbort(signal, id) {
+  return watch(signal, () => queue.cancel(id));
 }
 
 /**
  * Makes the error once the caller's promise follows this one, so that its stack shows the functions that await it.
- * @param {() => unknown} makeError
+ * @param {any} failure
  */
-async function rejection(makeError) {
+async function rejection(failure) {
   await null;
   await null;
-  throw makeError();
+  throw errorFrom(failure);
 }
 
+/** The methods that every call runs hold no closure over their variables, since V8 would allocate for it each time. */
 class Call {
   #id;
   #resolve;
@@ -83,21 +95,23 @@ class Call {
     this.#id = id;
     this.#resolve = resolve;
     this.#hooks = hooks;
-    this.#unwatch = hooks.signal && watch(hooks.signal, () => queue.cancel(id));
+    this.#unwatch = hooks.signal && cancelOnAbort(hooks.signal, id);
     this.#scope = hooks.onprogress || hooks.handlers ? new AsyncResource("mcpdual") : undefined;
   }
 
   /** Never throws, since the rest of the batch belongs to other calls. @param {number | string} kind @param {string} json */
   take(kind, json) {
-    if (kind === RESULT || kind === FAILURE) {
-      this.#end(kind, json);
-    } else if (!this.#thrown && !this.#hooks.signal?.aborted) {
-      const handle = () => (kind === PROGRESS ? this.#report(json) : this.#ask(String(kind), json));
-      this.#scope?.runInAsyncScope(handle).catch((error) => {
-        this.#thrown ??= { error };
-        queue.cancel(this.#id);
-      });
-    }
+    if (kind === RESULT || kind === FAILURE) this.#end(kind, json);
+    else if (!this.#thrown && !this.#hooks.signal?.aborted) this.#runHandler(kind, json);
+  }
+
+  /** @param {number | string} kind @param {string} json */
+  #runHandler(kind, json) {
+    const handle = () => (kind === PROGRESS ? this.#report(json) : this.#ask(String(kind), json));
+    this.#scope?.runInAsyncScope(handle).catch((error) => {
+      this.#thrown ??= { error };
+      queue.cancel(this.#id);
+    });
   }
 
   /** @param {string} json */
@@ -141,11 +155,11 @@ class Call {
       if (kind === RESULT) return this.#resolve(outcome);
       if (outcome.kind === "cancelled") outcome.cause = this.#hooks.signal?.reason;
       if (outcome.kind === "auth") outcome.cause = this.#authCause;
-      this.#resolve(rejection(() => errorFrom(outcome)));
+      this.#resolve(rejection(outcome));
     } catch (error) {
       this.#resolve(Promise.reject(error));
     }
   }
 }
 
-module.exports = { start };
+module.exports = { queue, start };

@@ -3,7 +3,10 @@
 //! A function that can fail returns the error's JSON, from which JavaScript makes an `McpError`.
 
 mod calls;
+mod delivery;
 mod integers;
+#[cfg(unix)]
+mod libuv;
 mod strings;
 
 pub use calls::Calls;
@@ -53,12 +56,6 @@ pub fn too_deep(what: String) -> String {
 #[napi(catch_unwind)]
 pub fn capture_log(level: String) {
     logs::capture(level.parse().unwrap_or(LevelFilter::Off));
-}
-
-/// Each record as its level and its text.
-#[napi(catch_unwind)]
-pub fn take_log() -> Vec<(String, String)> {
-    logs::take().into_iter().map(|(level, text)| (level.as_str().to_ascii_lowercase(), text)).collect()
 }
 
 #[napi(catch_unwind)]

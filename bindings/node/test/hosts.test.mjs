@@ -130,3 +130,92 @@ for (const [transport, start] of transports) {
     assert.match(await output(program(main, await start(t, "modern"))), /^\w+: cannot create a thread.*\nmodern\n$/);
   });
 }
+
+/** Prints whether each descriptor that libuv watches keeps the process alive: during a call, and after it. */
+async function watchedDescriptors({ Client }, target) {
+  const watched = () => process.report.getReport().libuv.filter(({ type }) => type === "poll");
+  const referenced = () => watched().map((handle) => handle.is_referenced);
+  globalThis.client = await Client.connect(target);
+  const call = client.callTool({ name: "sleep", arguments: { ms: 50 } });
+  const during = referenced();
+  console.log((await call).content[0].text, during, referenced());
+}
+
+/** Like `program`, but `prelude` runs before the addon loads. */
+function programAfter(prelude, ...rest) {
+  const [flag, code] = program(...rest);
+  return [flag, `${prelude};${code}`];
+}
+
+test("Node's own loop watches the calls, and waits only while there are some", linuxOnly, async () => {
+  assert.equal(await output(program(watchedDescriptors, stdio("modern"))), "slept [ true ] [ false ]\n");
+});
+
+for (const host of ["bun", "deno", "electron"]) {
+  test(`a host that says it is ${host} has its libuv left alone`, async () => {
+    const args = programAfter(`process.versions.${host} = "1"`, watchedDescriptors, stdio("modern"));
+    assert.equal(await output(args), "slept [] []\n");
+  });
+}
+
+test("calls work though there was no descriptor for the queue when the addon loaded", linuxOnly, async () => {
+  function loadWithOneDescriptor() {
+    const { closeSync, openSync } = require("node:fs");
+    const taken = [];
+    try {
+      for (;;) taken.push(openSync("/dev/null"));
+    } catch {}
+    closeSync(taken.pop());
+    require("mcpdual");
+    for (const descriptor of taken) closeSync(descriptor);
+  }
+  const args = programAfter(`(${loadWithOneDescriptor})()`, watchedDescriptors, stdio("modern"));
+  assert.equal(await output(args, { setup: "ulimit -n 128" }), "slept [] []\n");
+});
+
+test("two copies of the package in one thread each get their own answers", async () => {
+  async function main(first, target) {
+    for (const path of Object.keys(require.cache)) delete require.cache[path];
+    async function echo({ Client }, text) {
+      return (await new Client(target).callTool({ name: "echo", arguments: { text } })).content[0].text;
+    }
+    console.log(...(await Promise.all([echo(first, "first"), echo(require("mcpdual"), "second")])));
+  }
+  assert.equal(await output(program(main, stdio("modern"))), "first second\n");
+});
+
+for (const [transport, start] of transports) {
+  test(`what follows an answer runs at once, in its caller's context, over ${transport}`, async (t) => {
+    async function main({ Client }, target) {
+      const user = new (require("node:async_hooks").AsyncLocalStorage)();
+      const client = await Client.connect(target);
+      process.on("uncaughtException", (error) => console.log(error.message));
+      function onprogress() {
+        setImmediate(() => console.log("next turn"));
+        queueMicrotask(() => console.log("microtask", user.getStore()));
+        process.nextTick(() => console.log("tick", user.getStore()));
+      }
+      await user.run("Ada", async () => {
+        await client.callTool({ name: "progress", arguments: { steps: 1 } }, { onprogress });
+        await new Promise(setImmediate);
+        await client.callTool({ name: "inspect" });
+        process.nextTick(() => require("node:assert").fail("uncaught"));
+        await client.callTool({ name: "inspect" });
+        console.log("still", user.getStore());
+      });
+    }
+    const printed = await output(program(main, await start(t, "modern")));
+    assert.equal(printed, "tick Ada\nmicrotask Ada\nnext turn\nuncaught\nstill Ada\n");
+  });
+
+  test(`a call is not timed out because the host was busy, over ${transport}`, async (t) => {
+    async function main({ Client }, target) {
+      const client = await Client.connect(target);
+      for (let n = 0; n < 5; n++) await client.callTool({ name: "inspect" });
+      const call = client.callTool({ name: "sleep", arguments: { ms: 20 } }, { timeout: 1000 });
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+      console.log((await call).content[0].text);
+    }
+    assert.equal(await output(program(main, await start(t, "modern"))), "slept\n");
+  });
+}

@@ -9,6 +9,7 @@ import {
   folder,
   http,
   isRunning,
+  linuxOnly,
   node,
   output,
   program,
@@ -77,6 +78,77 @@ for (const [transport, start] of transports) {
     assert.equal(await output(program(main, await start(t, "modern"))), "unharmed\n");
   });
 }
+
+for (const [transport, start] of transports) {
+  test(`a process that loads the addon, or whose last call fails, ends by itself over ${transport}`, async (t) => {
+    async function main({ Client }, target) {
+      globalThis.client = await Client.connect(target);
+      const kindOf = (call) => call.catch((error) => error.kind);
+      console.log(await kindOf(client.callTool({ name: "hang" }, { timeout: 50 })));
+      // This timer does not keep the process alive, so only the call can.
+      console.log(await kindOf(client.callTool({ name: "hang" }, { signal: AbortSignal.timeout(50) })));
+      console.log(await kindOf(client.callTool({ name: "hang" }, { noSuchOption: 1 })));
+    }
+    assert.equal(await output(program(() => {})), "");
+    assert.equal(await output(program(main, await start(t, "modern"))), "timeout\ncancelled\nconfig\n");
+  });
+
+  test(`a worker lives for its call, and leaves no descriptor however it ends, over ${transport}`, linuxOnly, async (t) => {
+    async function main(_, target) {
+      const { Worker } = require("node:worker_threads");
+      async function work() {
+        const { parentPort, workerData } = require("node:worker_threads");
+        const { target, ending } = workerData;
+        globalThis.client = await require("mcpdual").Client.connect(target);
+        await client.callTool({ name: "sleep", arguments: { ms: 20 } });
+        if (ending === "return") return void (process.exitCode = 5);
+        const endings = {
+          exit: () => process.exit(6),
+          throw: () => process.nextTick(() => require("node:assert").fail()),
+          terminate() {
+            parentPort.postMessage("busy");
+            for (;;);
+          },
+        };
+        for (let n = 0; n < 8; n++) client.callTool({ name: "hang" }, { onprogress: endings[ending] });
+      }
+      const run = (ending) =>
+        new Promise((resolve) => {
+          const worker = new Worker(`(${work})()`, { eval: true, workerData: { target, ending } });
+          worker.on("message", () => worker.terminate());
+          worker.on("error", () => {}).on("exit", resolve);
+        });
+      const runAll = () => Promise.all(["return", "exit", "throw", "terminate"].map(run));
+      const { readdirSync, readlinkSync } = require("node:fs");
+      const isPoller = (descriptor) => {
+        try {
+          return readlinkSync(`/proc/self/fd/${descriptor}`).includes("eventpoll");
+        } catch {
+          return false;
+        }
+      };
+      const pollers = () => readdirSync("/proc/self/fd").filter(isPoller).length;
+      // The core's shared thread has pollers of its own, which stay.
+      await (await require("mcpdual").Client.connect(target)).close();
+      const before = pollers();
+      console.log((await runAll()).join());
+      while (pollers() > before) await require("node:timers/promises").setTimeout(20);
+    }
+    assert.equal(await output(program(main, await start(t, "modern"))), "5,6,1,1\n");
+  });
+}
+
+test("the process can exit from inside a handler, with more events in the batch", async (t) => {
+  async function main({ Client }, target) {
+    const client = await Client.connect(target);
+    for (let n = 0; n < 8; n++) {
+      client.callTool({ name: "progress", arguments: { steps: 50 } }, { onprogress: () => process.exit(7) });
+    }
+  }
+  const server = savingServer(t);
+  assert.deepEqual(await node(program(main, server.target)), { stdout: "", stderr: "", status: 7 });
+  server.assertEnded();
+});
 
 for (const [ending, status] of [
   ["return", 0],
