@@ -208,7 +208,7 @@ for (const [transport, start] of transports) {
     assert.equal(printed, "tick Ada\nmicrotask Ada\nnext turn\nuncaught\nstill Ada\n");
   });
 
-  test(`a call is not timed out because the host was busy, over ${transport}`, async (t) => {
+  test(`an answer that came in time is no timeout though the host was busy, over ${transport}`, async (t) => {
     async function main({ Client }, target) {
       const client = await Client.connect(target);
       for (let n = 0; n < 5; n++) await client.callTool({ name: "inspect" });

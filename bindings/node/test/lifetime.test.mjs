@@ -80,7 +80,7 @@ for (const [transport, start] of transports) {
 }
 
 for (const [transport, start] of transports) {
-  test(`a process that loads the addon, or whose last call fails, ends by itself over ${transport}`, async (t) => {
+  test(`the process ends by itself after no call, or after failed ones, over ${transport}`, async (t) => {
     async function main({ Client }, target) {
       globalThis.client = await Client.connect(target);
       const kindOf = (call) => call.catch((error) => error.kind);
@@ -93,7 +93,7 @@ for (const [transport, start] of transports) {
     assert.equal(await output(program(main, await start(t, "modern"))), "timeout\ncancelled\nconfig\n");
   });
 
-  test(`a worker lives for its call, and leaves no descriptor however it ends, over ${transport}`, linuxOnly, async (t) => {
+  test(`a worker leaves no poller, however it ends, over ${transport}`, linuxOnly, async (t) => {
     async function main(_, target) {
       const { Worker } = require("node:worker_threads");
       async function work() {
@@ -101,7 +101,8 @@ for (const [transport, start] of transports) {
         const { target, ending } = workerData;
         globalThis.client = await require("mcpdual").Client.connect(target);
         await client.callTool({ name: "sleep", arguments: { ms: 20 } });
-        if (ending === "return") return void (process.exitCode = 5);
+        process.exitCode = 5;
+        if (ending === "return") return;
         const endings = {
           exit: () => process.exit(6),
           throw: () => process.nextTick(() => require("node:assert").fail()),
