@@ -1,7 +1,7 @@
-.PHONY: test-core lint-rust
+.PHONY: test-core lint-rust lint-layers
 build: build-core
 test: test-core
-lint: lint-rust
+lint: lint-layers lint-rust
 
 .PHONY: build-core
 build-core:
@@ -12,6 +12,10 @@ test-core: fixture
 	cargo rustc --locked --quiet -p mcpdual-core --example abort -- -C panic=abort
 	$(TARGET)/debug/examples/abort
 	MCPDUAL_FIXTURE=$(FIXTURE) cargo test --locked --quiet -p mcpdual-core --no-default-features
+
+lint-layers: $(PYTOOLS_READY)
+	$(PYTOOLS)/python core/check_layers.py core/src
+	$(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(BUILD)/core/mypy core/check_layers.py
 
 # Covers every crate of the workspace.
 lint-rust:

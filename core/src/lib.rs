@@ -64,8 +64,9 @@
 #![warn(missing_docs)]
 
 // From the top layer to the bottom one. A module uses only those below it.
-mod api;
 pub mod boundary;
+
+mod api;
 
 mod backend;
 

@@ -1,5 +1,6 @@
 //! The two ways to run a request: on the caller's thread, or as something that the host polls.
 
+use std::cell::Cell;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
@@ -15,6 +16,11 @@ use crate::runtime::driver;
 use crate::runtime::{Asking, CancelToken, Event, Job, Sleeper, Stop, after, spawn, start_shared_thread};
 
 const TICK: Duration = Duration::from_millis(100);
+
+thread_local! {
+    /// Whether this thread's last blocking call shared its HTTP/2 connection with many others.
+    static WAS_CROWDED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The host's side of a blocking call. Every method runs on the caller's thread, and `false` or `None` cancels.
 pub trait Host: Send + Sync {
@@ -33,38 +39,68 @@ pub(crate) fn run_blocking(
     token: Option<&CancelToken>,
 ) -> Result<JsonObject> {
     let job = backend.job(&request, if host.is_some() { Asking::Host } else { Asking::Nobody });
-    // Inside a tokio task that has used its budget, tokio's locks would wait for a yield that never comes.
-    let mut future = pin!(unconstrained(backend.run(job.clone(), request, token.cloned())));
+    let future = backend.run(job.clone(), request, token.cloned());
+    // A crowd's I/O is on the shared thread anyway. Running there too spares each call the fight for the same locks.
+    let outcome = if WAS_CROWDED.try_with(Cell::get) == Ok(true) {
+        run_on_shared_thread(&job, Box::pin(future));
+        block_on(&job, host, |cx| job.mailbox().poll(cx))
+    } else {
+        // Inside a tokio task that has used its budget, tokio's locks would wait for a yield that never comes.
+        let mut future = pin!(unconstrained(future));
+        block_on(&job, host, |cx| match future.as_mut().poll(cx) {
+            Poll::Ready(outcome) => Poll::Ready(Event::Done(outcome)),
+            Poll::Pending => host.and_then(|_| job.mailbox().take()).map_or(Poll::Pending, Poll::Ready),
+        })
+    };
+    let _ = WAS_CROWDED.try_with(|was| was.set(job.was_crowded()));
+    outcome
+}
+
+fn block_on(
+    job: &Job,
+    host: Option<&dyn Host>,
+    mut poll_event: impl FnMut(&mut Context<'_>) -> Poll<Event>,
+) -> Result<JsonObject> {
     let sleeper = Sleeper::new();
     let waker = sleeper.waker();
     let mut next_tick = None;
     loop {
         let entered = driver::enter(sleeper.driver());
-        if let Poll::Ready(outcome) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
-            return outcome;
-        }
+        let event = poll_event(&mut Context::from_waker(&waker));
         drop(entered);
-        let Some(host) = host else {
-            sleeper.sleep(None);
-            continue;
-        };
-        let tick_at = *next_tick.get_or_insert_with(|| after(TICK));
-        let mut goes_on = match job.mailbox().take() {
-            Some(Event::Progress(progress)) => host.progress(progress),
-            Some(Event::Question(topic, question)) => {
+        let mut goes_on = match (event, host) {
+            (Poll::Ready(Event::Done(outcome)), _) => return outcome,
+            (Poll::Ready(Event::Progress(progress)), Some(host)) => host.progress(progress),
+            (Poll::Ready(Event::Question(topic, question)), Some(host)) => {
                 host.ask(topic, question).map(|answer| job.mailbox().answer(answer)).is_some()
             }
-            _ => {
-                sleeper.sleep(Some(tick_at));
+            (Poll::Ready(_), None) => true,
+            (Poll::Pending, _) => {
+                sleeper.sleep(host.map(|_| *next_tick.get_or_insert_with(|| after(TICK))));
                 true
             }
         };
-        if next_tick.take_if(|at| *at <= Instant::now()).is_some() {
+        if let Some(host) = host
+            && *next_tick.get_or_insert_with(|| after(TICK)) <= Instant::now()
+        {
+            next_tick = None;
             goes_on = goes_on && host.tick();
         }
         if !goes_on {
             job.stop(Stop::Cancelled);
         }
+    }
+}
+
+/// Its outcome comes through the job's mailbox.
+fn run_on_shared_thread(job: &Job, future: Running) {
+    let own = job.clone();
+    let running = spawn(async move {
+        let outcome = guarded_future(future).await;
+        own.mailbox().post(Event::Done(outcome));
+    });
+    if let Err(error) = running {
+        job.mailbox().post(Event::Done(Err(error)));
     }
 }
 
@@ -94,14 +130,8 @@ impl Operation {
 
     /// The request then goes on whether or not its host polls it.
     pub fn move_to_shared_thread(&mut self) {
-        let Some(future) = self.future.take() else { return };
-        let job = self.job.clone();
-        let running = spawn(async move {
-            let outcome = guarded_future(future).await;
-            job.mailbox().post(Event::Done(outcome));
-        });
-        if let Err(error) = running {
-            self.job.mailbox().post(Event::Done(Err(error)));
+        if let Some(future) = self.future.take() {
+            run_on_shared_thread(&self.job, future);
         }
     }
 

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::Handle;
 use super::ready::{Descriptor, ReadyCalls};
 use crate::backend::Operation;
+use crate::base::error::Result;
 use crate::base::locks::Mutex;
 use crate::ops::Request;
 use crate::runtime::Event;
@@ -52,7 +53,7 @@ impl Queue {
 
     /// A queue whose [`descriptor`](Self::descriptor) is ready when it needs draining. On Unix it does its calls' I/O
     /// on the thread that drains or waits, which is much cheaper.
-    pub fn with_descriptor() -> crate::Result<Self> {
+    pub fn with_descriptor() -> Result<Self> {
         ReadyCalls::with_descriptor().map(Self::with)
     }
 

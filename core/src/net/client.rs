@@ -88,6 +88,7 @@ impl HttpClient {
                     return exchange(job, &self.pool.route, connection, home, request, reporter).await;
                 }
             };
+            job.note_company(reservation.company);
             let is_first = reservation.is_first;
             let mut stream = match reservation.send(request) {
                 Ok(stream) => stream,

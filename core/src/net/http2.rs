@@ -140,14 +140,14 @@ impl Http2 {
         state.streams += 1;
         state.subscriptions += usize::from(purpose == Purpose::Subscription);
         state.idle_since = None;
-        Some(Reservation { connection: self.clone(), purpose, is_first: false })
+        Some(Reservation { connection: self.clone(), purpose, is_first: false, company: state.streams })
     }
 
     /// The room for the request that opened it.
     pub fn reserve_first(self: &Arc<Self>) -> Reservation {
         let (purpose, mut state) = (self.permit.purpose(), self.state.lock());
         (state.streams, state.subscriptions) = (1, usize::from(purpose == Purpose::Subscription));
-        Reservation { connection: self.clone(), purpose, is_first: true }
+        Reservation { connection: self.clone(), purpose, is_first: true, company: 1 }
     }
 }
 
@@ -179,6 +179,8 @@ pub(super) struct Reservation {
     purpose: Purpose,
     /// Whether its request opened the connection.
     pub is_first: bool,
+    /// How many streams the connection had with this one.
+    pub company: usize,
 }
 
 impl Reservation {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use mio::{Events, Poll, Registry, Token};
 use slab::Slab;
 
+use super::blocking;
 use super::driver::{self, Driver};
 use super::task::Task;
 use super::watched::Readiness;
@@ -106,7 +107,7 @@ impl EventLoop {
         std::mem::swap(due, &mut self.tasks.lock());
         if !due.is_empty() {
             let _driver = driver::enter(Driver::Loop(self.clone()));
-            due.drain(..).for_each(|task| task.run_on(self));
+            blocking::signalling_after(|| due.drain(..).for_each(|task| task.run_on(self)));
         }
         true
     }

@@ -17,6 +17,8 @@ use crate::base::locks::Mutex;
 use crate::base::process::ProcessMark;
 use crate::base::topic::Topic;
 
+const CROWD: usize = 4;
+
 /// Where a job's questions go.
 pub(crate) enum Asking {
     Nobody,
@@ -40,6 +42,7 @@ struct Inner {
     asking: Asking,
     mailbox: Mailbox,
     must_not_stall: AtomicBool,
+    was_crowded: AtomicBool,
 }
 
 struct State {
@@ -53,8 +56,11 @@ impl Job {
     pub fn new(asking: Asking, timeout: Duration, max_timeout: Duration) -> Self {
         let state = Mutex::new(State { deadlines: Deadlines::new(Instant::now(), timeout, max_timeout), waker: None });
         let (process, stop, mailbox) = (ProcessMark::current(), OnceLock::new(), Mailbox::default());
-        let must_not_stall = AtomicBool::new(false);
-        Self { inner: Arc::new(Inner { process, stop, state, asking, mailbox, must_not_stall }), step: None }
+        let (must_not_stall, was_crowded) = Default::default();
+        Self {
+            inner: Arc::new(Inner { process, stop, state, asking, mailbox, must_not_stall, was_crowded }),
+            step: None,
+        }
     }
 
     /// A job that has no host, and that nobody else can stop.
@@ -83,6 +89,15 @@ impl Job {
 
     pub fn must_not_stall(&self) -> bool {
         self.inner.must_not_stall.load(Relaxed)
+    }
+
+    /// Takes how many requests share its HTTP/2 connection.
+    pub fn note_company(&self, requests: usize) {
+        self.inner.was_crowded.store(requests >= CROWD, Relaxed);
+    }
+
+    pub fn was_crowded(&self) -> bool {
+        self.inner.was_crowded.load(Relaxed)
     }
 
     pub(super) fn is_background(&self) -> bool {

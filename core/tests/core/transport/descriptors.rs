@@ -81,7 +81,8 @@ fn a_listen_on_http_outlasts_a_lack_of_descriptors() {
     in_own_process(&[], || {
         let outside = Outside::start(&[]);
         // The listening client must have no idle connection to fall back on, and the other needs one.
-        let [listening, other] = [(); 2].map(|()| connect(&outside.url, pinned()));
+        let listening = connect(&outside.url, pinned().idle_timeout(Duration::ZERO));
+        let other = connect(&outside.url, pinned());
         echo(&other, "hi").unwrap();
         assert_listen_outlasts_a_lack_of_descriptors(&listening, || {
             assert_eq!(structured(&other, "break_streams", json!({}))["ended"], 1);
