@@ -1,6 +1,5 @@
 //! How a blocking call waits: on a borrowed event loop if it has I/O of its own, and otherwise until it is woken.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
@@ -17,10 +16,6 @@ const MOST_LOOPS: usize = 256;
 const IDLE_LIFE: Duration = Duration::from_secs(1);
 
 static LOOPS: PerProcess<Mutex<Loops>> = PerProcess::new();
-
-thread_local! {
-    static POSTPONED: RefCell<Option<Vec<Arc<BlockedThread>>>> = const { RefCell::new(None) };
-}
 
 #[derive(Default)]
 struct Loops {
@@ -45,7 +40,6 @@ pub(crate) struct BlockedThread {
 #[derive(Default)]
 struct State {
     is_woken: bool,
-    awaits_signal: bool,
     wake_at: Option<Instant>,
     event_loop: Option<Arc<EventLoop>>,
 }
@@ -95,9 +89,7 @@ impl Sleeper {
                 state = shared.lock();
             }
         } else if !state.is_woken {
-            state.awaits_signal = true;
             state = woken.wait_for(state, until, |state| state.is_woken);
-            state.awaits_signal = false;
         }
         state.is_woken = false;
     }
@@ -127,23 +119,9 @@ impl Wake for BlockedThread {
         if let Some(event_loop) = &state.event_loop {
             event_loop.notify();
         }
-        if !std::mem::take(&mut state.awaits_signal) {
-            return;
-        }
         drop(state);
-        let postponed = POSTPONED.try_with(|list| list.borrow_mut().as_mut().map(|list| list.push(self.clone())));
-        if !matches!(postponed, Ok(Some(()))) {
-            self.woken.notify_one();
-        }
+        self.woken.notify_one();
     }
-}
-
-/// Blocking calls that `work` wakes are signalled after it. Otherwise each would take its core, and meet its locks.
-pub(super) fn signalling_after(work: impl FnOnce()) {
-    let outer = POSTPONED.try_with(|list| list.replace(Some(Vec::new())));
-    work();
-    let woken = outer.and_then(|outer| POSTPONED.try_with(|list| list.replace(outer)));
-    woken.into_iter().flatten().flatten().for_each(|thread| thread.woken.notify_one());
 }
 
 fn borrow() -> Option<Arc<EventLoop>> {

@@ -8,7 +8,6 @@ use std::time::Duration;
 use mio::{Events, Poll, Registry, Token};
 use slab::Slab;
 
-use super::blocking;
 use super::driver::{self, Driver};
 use super::task::Task;
 use super::watched::Readiness;
@@ -107,7 +106,7 @@ impl EventLoop {
         std::mem::swap(due, &mut self.tasks.lock());
         if !due.is_empty() {
             let _driver = driver::enter(Driver::Loop(self.clone()));
-            blocking::signalling_after(|| due.drain(..).for_each(|task| task.run_on(self)));
+            due.drain(..).for_each(|task| task.run_on(self));
         }
         true
     }
