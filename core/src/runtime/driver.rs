@@ -11,7 +11,7 @@ pub(crate) enum Driver {
     /// Nobody who could do I/O, so the shared thread does.
     Nobody,
     /// A queue's host, or whoever runs a loop's tasks.
-    Loop(Arc<EventLoop>),
+    Loop(#[cfg_attr(windows, expect(dead_code, reason = "Windows has only one loop"))] Arc<EventLoop>),
     /// A blocking call.
     Thread(Arc<BlockedThread>),
     /// A Rust future, which may be inside a tokio runtime.

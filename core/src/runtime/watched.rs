@@ -45,6 +45,7 @@ struct State {
 struct Registration {
     event_loop: Weak<EventLoop>,
     token: Token,
+    #[cfg(unix)]
     interest: Interest,
 }
 
@@ -220,8 +221,7 @@ impl<T: Watchable> Watched<T> {
         let readiness = Arc::new(Readiness { flags: AtomicU8::new(BOTH_DIRECTIONS), state: Mutex::default() });
         let token = Token(event_loop.sources.lock().insert(readiness.clone()));
         let interest = Interest::READABLE | Interest::WRITABLE;
-        readiness.state.lock().registration =
-            Some(Registration { event_loop: Arc::downgrade(&event_loop), token, interest });
+        readiness.state.lock().registration = Some(Registration { event_loop: Arc::downgrade(&event_loop), token });
         let registered = event_loop.registry.register(&mut io, token, interest);
         let watched = Self { io, readiness };
         registered.map(|()| watched)

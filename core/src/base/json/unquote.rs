@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use jiter::Jiter;
+
 /// A parser decodes into a buffer and then copies that, so a long string is given to it in pieces of about this size.
 const PIECE_BYTES: usize = 32 * 1024;
 
@@ -10,7 +12,7 @@ pub fn unquoted(value: &str) -> Option<Cow<'_, str>> {
     let inside = value.strip_prefix('"')?.strip_suffix('"')?;
     match memchr::memchr(b'\\', inside.as_bytes()) {
         None => Some(Cow::Borrowed(inside)),
-        Some(_) if inside.len() <= PIECE_BYTES => serde_json::from_str(value).ok().map(Cow::Owned),
+        Some(_) if inside.len() <= PIECE_BYTES => decoded(value).map(Cow::Owned),
         Some(_) => {
             let text = String::with_capacity(inside.len());
             pieces(inside, PIECE_BYTES).try_fold(text, |text, piece| Some(text + &piece?)).map(Cow::Owned)
@@ -27,8 +29,14 @@ pub fn pieces(mut inside: &str, size: usize) -> impl Iterator<Item = Option<Stri
         inside = rest;
         quoted.clear();
         quoted.extend(["\"", piece, "\""]);
-        (!piece.is_empty()).then(|| serde_json::from_str(&quoted).ok())
+        (!piece.is_empty()).then(|| decoded(&quoted))
     })
+}
+
+fn decoded(quoted: &str) -> Option<String> {
+    let mut parser = Jiter::new(quoted.as_bytes());
+    let text = parser.next_str().ok()?.to_owned();
+    parser.finish().ok().map(|()| text)
 }
 
 /// Not inside a character, an escape or a pair of surrogates.
