@@ -164,6 +164,7 @@ fn a_timeout_a_token_and_a_dropped_future_each_cancel_their_own_call() {
         assert!(future.as_mut().poll(&mut std::task::Context::from_waker(std::task::Waker::noop())).is_pending());
         wire.wait_for(|wire| wire.count("tools/call") == 4);
         drop(future);
+        wire.wait_for(|wire| wire.count("notifications/cancelled") == 4);
 
         assert_eq!(echo(&client, "next").unwrap(), "next");
         let ids = |method, pointer| wire.sent(method).iter().map(|m| m.json.pointer(pointer).cloned()).collect();
