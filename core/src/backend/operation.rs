@@ -43,6 +43,7 @@ pub(crate) fn run_blocking(
     // A crowd's I/O is on the shared thread anyway. Running there too spares each call the fight for the same locks.
     let outcome = if WAS_CROWDED.try_with(Cell::get) == Ok(true) {
         run_on_shared_thread(&job, Box::pin(future));
+        let _if_a_handler_panics = CancelOnDrop(&job);
         block_on(&job, host, |cx| job.mailbox().poll(cx))
     } else {
         // Inside a tokio task that has used its budget, tokio's locks would wait for a yield that never comes.
@@ -54,6 +55,14 @@ pub(crate) fn run_blocking(
     };
     let _ = WAS_CROWDED.try_with(|was| was.set(job.was_crowded()));
     outcome
+}
+
+struct CancelOnDrop<'a>(&'a Job);
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.stop(Stop::Cancelled);
+    }
 }
 
 fn block_on(

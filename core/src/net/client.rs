@@ -98,7 +98,8 @@ impl HttpClient {
                 }
                 Err(failure) => return Err(failure.explain(reporter).not_received()),
             };
-            match job.wait_pinned(pin!(poll_fn(|cx| stream.poll_head(cx)))).await.map_err(Error::maybe_received)? {
+            let head = job.wait_pinned(pin!(poll_fn(|cx| stream.poll_head(cx)))).await;
+            match head.inspect_err(|_| stream.doubt_if_silent()).map_err(Error::maybe_received)? {
                 Ok((status, headers)) => {
                     let body = Body::new(Source::Http2(stream, self.pool.clone()), &headers);
                     return Ok(Response { status, headers, body });
@@ -117,6 +118,8 @@ impl HttpClient {
 
     async fn carrier(&self, job: &Job, purpose: Purpose, reporter: &Reporter) -> Result<Carrier> {
         let allowance = &self.allowances[purpose as usize];
+        // A request that is to go again may have been stopped since it was first sent.
+        job.check()?;
         // Without a loop the answer could not be waited for, and by then the request would have gone out.
         driver::event_loop()?;
         loop {

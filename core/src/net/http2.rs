@@ -5,13 +5,13 @@ use std::future::poll_fn;
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use h2::client::{ResponseFuture, SendRequest};
-use h2::{Reason, RecvStream};
+use h2::{Ping, PingPong, Reason, RecvStream};
 use http::header::{CONTENT_LENGTH, HOST};
 use http::{HeaderMap, Method, Uri};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -31,6 +31,7 @@ const CONNECTION_WINDOW_BYTES: u32 = 256 << 20;
 const FRAME_BYTES: u32 = 128 << 10;
 /// Also where a server sets no limit, so that one lost connection never takes more calls than this with it.
 const MOST_STREAMS: usize = 1000;
+const PING_PATIENCE: Duration = Duration::from_secs(1);
 /// HTTP/2 forbids these, and config files often carry them.
 const HOP_BY_HOP: [&str; 5] = ["connection", "keep-alive", "proxy-connection", "te", "upgrade"];
 
@@ -39,6 +40,7 @@ pub(super) struct Http2 {
     task: Arc<Task>,
     state: Arc<Mutex<State>>,
     signals: Arc<Signals>,
+    pings: Mutex<Option<PingPong>>,
     permit: Permit,
 }
 
@@ -47,10 +49,11 @@ struct State {
     /// `None` until the server's settings have come. Until then it carries one request.
     most_streams: Option<usize>,
     streams: usize,
-    subscriptions: usize,
     /// Answered, but their end is still to come. Resetting each would look like an attack to the server.
     unfinished: VecDeque<(RecvStream, Instant)>,
     idle_since: Option<Instant>,
+    /// Since when a ping has gone unanswered, and how many reads there had been by then.
+    doubt: Option<(Instant, u64)>,
     is_going_away: bool,
     ended_at: Option<Instant>,
     /// h2 passes on only the text of an error.
@@ -63,6 +66,8 @@ pub(super) enum Condition {
     /// Busy, and not yet sure to be full.
     AwaitingSettings,
     Idle(Duration),
+    /// It may be dead. That will be known by then.
+    InDoubt(Instant),
     /// With how long it had been idle, if it was.
     Ended(Option<Duration>),
 }
@@ -83,24 +88,30 @@ impl Http2 {
             .handshake(Observed { stream, state: state.clone(), signals: signals.clone() })
             .await
             .map_err(|error| failure(error, &state))?;
-        let (shared, seen) = (state.clone(), signals.clone());
+        let (shared, seen, pings) = (state.clone(), signals.clone(), Mutex::new(connection.ping_pong()));
         let task = spawn(poll_fn(move |cx| {
             let polled = Pin::new(&mut connection).poll(cx);
-            let most_streams =
-                seen.has_read.load(Relaxed).then(|| connection.max_concurrent_send_streams().min(MOST_STREAMS));
+            let reads = seen.reads.load(Relaxed);
+            let most_streams = (reads > 0).then(|| connection.max_concurrent_send_streams().min(MOST_STREAMS));
             let mut state = shared.lock();
             state.ended_at = polled.is_ready().then(Instant::now);
-            if std::mem::replace(&mut state.most_streams, most_streams) != most_streams || polled.is_ready() {
+            let has_new_limit = std::mem::replace(&mut state.most_streams, most_streams) != most_streams;
+            let is_alive_after_all = state.doubt.take_if(|(_, before)| *before != reads).is_some();
+            if has_new_limit || is_alive_after_all || polled.is_ready() {
                 admission::changed().notify_waiters();
             }
             polled.map(drop)
         }));
-        Ok(Arc::new(Self { sender, task: task.map_err(io::Error::other)?, state, signals, permit }))
+        Ok(Arc::new(Self { sender, task: task.map_err(io::Error::other)?, state, signals, pings, permit }))
     }
 
     pub fn condition(&self, now: Instant) -> Condition {
         let mut state = self.state.lock();
         state.drop_ended_streams(now);
+        if let Some((since, _)) = state.doubt.filter(|_| state.ended_at.is_none()) {
+            let until = since + PING_PATIENCE;
+            return if now < until { Condition::InDoubt(until) } else { Condition::Ended(None) };
+        }
         match (state.ended_at, state.idle_since) {
             (Some(at), since) => Condition::Ended(since.map(|since| at.saturating_duration_since(since))),
             _ if state.is_going_away => Condition::Ended(None),
@@ -115,7 +126,7 @@ impl Http2 {
         match self.condition(now) {
             Condition::Idle(idle) if idle > BACK_TO_BACK => {
                 self.signals.must_read.store(true, Relaxed);
-                self.task.run_for_its_loop();
+                self.task.run();
                 self.condition(now)
             }
             condition => condition,
@@ -124,30 +135,28 @@ impl Http2 {
 
     /// `None` if it has no room.
     pub fn reserve(self: &Arc<Self>, purpose: Purpose) -> Option<Reservation> {
-        if self.permit.purpose() == Purpose::Urgent && purpose != Purpose::Urgent {
+        // A subscription would keep another kind's connection for ever, and a call would hold up a cancellation's.
+        let opened_for = self.permit.purpose();
+        if purpose != opened_for && (purpose == Purpose::Subscription || opened_for == Purpose::Urgent) {
             return None;
         }
         let mut state = self.state.lock();
         let most_streams = state.most_streams.unwrap_or(1);
-        // Subscriptions never end, so they get only half of a connection that counts against the calls' bound.
-        let is_guest = purpose == Purpose::Subscription && self.permit.purpose() != purpose;
-        if state.streams >= most_streams || (is_guest && state.subscriptions >= most_streams / 2) {
+        if state.streams >= most_streams {
             return None;
         }
         if state.streams + state.unfinished.len() >= most_streams {
             state.unfinished.pop_front();
         }
         state.streams += 1;
-        state.subscriptions += usize::from(purpose == Purpose::Subscription);
         state.idle_since = None;
-        Some(Reservation { connection: self.clone(), purpose, is_first: false, company: state.streams })
+        Some(Reservation { connection: self.clone(), is_first: false, company: state.streams })
     }
 
     /// The room for the request that opened it.
     pub fn reserve_first(self: &Arc<Self>) -> Reservation {
-        let (purpose, mut state) = (self.permit.purpose(), self.state.lock());
-        (state.streams, state.subscriptions) = (1, usize::from(purpose == Purpose::Subscription));
-        Reservation { connection: self.clone(), purpose, is_first: true, company: 1 }
+        self.state.lock().streams = 1;
+        Reservation { connection: self.clone(), is_first: true, company: 1 }
     }
 }
 
@@ -176,7 +185,6 @@ impl State {
 /// Room for one stream.
 pub(super) struct Reservation {
     connection: Arc<Http2>,
-    purpose: Purpose,
     /// Whether its request opened the connection.
     pub is_first: bool,
     /// How many streams the connection had with this one.
@@ -187,7 +195,7 @@ impl Reservation {
     /// Fails only before anything is sent.
     pub fn send(self, request: &Request) -> Result<Box<Http2Stream>, Failure> {
         let (head, connection) = (head_of(request)?, &self.connection);
-        let waiter = TaskWaiter::new(&connection.task);
+        let (waiter, reads_before) = (TaskWaiter::new(&connection.task), connection.signals.reads.load(Relaxed));
         let response = waiter.feed(|| {
             let (response, mut upload) = connection.sender.clone().send_request(head, request.body.is_empty())?;
             if !request.body.is_empty() {
@@ -197,7 +205,9 @@ impl Reservation {
             Ok::<_, h2::Error>(response)
         });
         match response {
-            Ok(response) => Ok(Box::new(Http2Stream { phase: Phase::Head(response), waiter, reservation: self })),
+            Ok(response) => {
+                Ok(Box::new(Http2Stream { phase: Phase::Head(response), waiter, reads_before, reservation: self }))
+            }
             Err(_) => {
                 connection.state.lock().is_going_away = true;
                 Err(Failure::Unprocessed)
@@ -210,7 +220,6 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         let mut state = self.connection.state.lock();
         state.streams -= 1;
-        state.subscriptions -= usize::from(self.purpose == Purpose::Subscription);
         state.idle_since = (state.streams == 0).then(Instant::now);
         drop(state);
         admission::changed().notify_waiters();
@@ -241,6 +250,7 @@ fn head_of(request: &Request) -> Result<http::Request<()>, Failure> {
 pub(super) struct Http2Stream {
     phase: Phase,
     waiter: TaskWaiter,
+    reads_before: u64,
     reservation: Reservation,
 }
 
@@ -288,6 +298,23 @@ impl Http2Stream {
         Poll::Pending
     }
 
+    /// For a request that is given up. A NAT or a balancer may have dropped the connection without a word, and every
+    /// later call would then time out too. So if nothing has come since the request left, a ping must be answered first.
+    pub fn doubt_if_silent(&self) {
+        let connection = &self.reservation.connection;
+        let mut state = connection.state.lock();
+        if state.doubt.is_some() || connection.signals.reads.load(Relaxed) != self.reads_before {
+            return;
+        }
+        state.doubt = Some((Instant::now(), self.reads_before));
+        drop(state);
+        if let Some(pings) = &mut *connection.pings.lock() {
+            // The last answer must be taken before h2 sends another.
+            let _ = pings.poll_pong(&mut Context::from_waker(Waker::noop()));
+            let _ = pings.send_ping(Ping::opaque());
+        }
+    }
+
     pub fn is_connection_going_away(&self) -> bool {
         self.reservation.connection.state.lock().is_going_away
     }
@@ -327,7 +354,7 @@ struct Observed {
 #[derive(Default)]
 struct Signals {
     /// The first thing that a server sends is its settings.
-    has_read: AtomicBool,
+    reads: AtomicU64,
     must_read: AtomicBool,
 }
 
@@ -338,7 +365,7 @@ impl AsyncRead for Observed {
         }
         let outcome = ready!(Pin::new(&mut self.stream).poll_read(cx, buffer));
         match &outcome {
-            Ok(()) => self.signals.has_read.store(true, Relaxed),
+            Ok(()) => _ = self.signals.reads.fetch_add(1, Relaxed),
             Err(cause) => self.state.lock().tls_error = cause.get_ref().and_then(|inner| inner.downcast_ref()).cloned(),
         }
         Poll::Ready(outcome)

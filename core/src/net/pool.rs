@@ -213,13 +213,17 @@ impl State {
         now: Instant,
         idle_timeout: Duration,
     ) -> Result<Option<Reservation>, Wait> {
-        let (mut index, mut awaits_settings) = (0, false);
+        let (mut index, mut news_by) = (0, None);
         while let Some(connection) = self.multiplexed.get(index) {
             let is_usable = match connection.fresh_condition(now) {
                 Condition::Busy => true,
                 Condition::AwaitingSettings => {
-                    awaits_settings = true;
+                    news_by = Some(now + DIAL_PATIENCE);
                     true
+                }
+                Condition::InDoubt(until) => {
+                    (index, news_by) = (index + 1, Some(until));
+                    continue;
                 }
                 Condition::Idle(idle) => {
                     let is_safe = idle < idle_timeout && self.keep_alive.is_safe(idle);
@@ -240,7 +244,7 @@ impl State {
             }
         }
         let until = self.dialling_since.map(|since| since + DIAL_PATIENCE).filter(|until| now < *until);
-        match until.or(awaits_settings.then(|| now + DIAL_PATIENCE)) {
+        match until.or(news_by) {
             Some(until) if !self.dials_apart => Err(Wait::ForDial(until)),
             _ => Ok(None),
         }

@@ -68,7 +68,7 @@ fn sweep(state: &mut State, idle_timeout: Duration, waker: &Waker) -> Duration {
             closed.push(idle);
             false
         }
-        Condition::Busy | Condition::AwaitingSettings => {
+        Condition::Busy | Condition::AwaitingSettings | Condition::InDoubt(_) => {
             has_busy = true;
             true
         }

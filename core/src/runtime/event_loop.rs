@@ -8,7 +8,6 @@ use std::time::Duration;
 use mio::{Events, Poll, Registry, Token};
 use slab::Slab;
 
-use super::driver::{self, Driver};
 use super::task::Task;
 use super::watched::Readiness;
 use crate::base::error::{Error, Result};
@@ -104,10 +103,7 @@ impl EventLoop {
             }
         }
         std::mem::swap(due, &mut self.tasks.lock());
-        if !due.is_empty() {
-            let _driver = driver::enter(Driver::Loop(self.clone()));
-            due.drain(..).for_each(|task| task.run_on(self));
-        }
+        due.drain(..).for_each(|task| task.run_on(self));
         true
     }
 

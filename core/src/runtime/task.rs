@@ -63,18 +63,14 @@ impl Task {
         self.is_queued.store(false, SeqCst);
         self.has_run.store(true, Relaxed);
         let Some(future) = slot.as_mut() else { return };
+        // Read only now, so that a thread which was slow to get here cannot take its descriptors to a loop it has left.
+        let _driver = driver::enter(Driver::Loop(self.home.lock().event_loop.clone()));
         let waker = Waker::from(self.clone());
         // A fault in one task must not end the thread that all the others need.
         let polled = catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(&mut Context::from_waker(&waker))));
         if !matches!(polled, Ok(Poll::Pending)) {
             *slot = None;
         }
-    }
-
-    /// Polls it on this thread, and leaves its descriptors in the loop where it lives.
-    pub fn run_for_its_loop(self: &Arc<Self>) {
-        let _driver = driver::enter(Driver::Loop(self.home.lock().event_loop.clone()));
-        self.run();
     }
 
     /// Does nothing if it has moved since it was queued there.

@@ -89,7 +89,8 @@ impl<'a> Exchange<'a> {
             let may_have_run = post.message.has_effects && shows_a_run;
             match Box::pin(authorizer.recover(job, &refusal, &mut attempts)).await {
                 Ok(is_replaced) if may_have_run || !is_replaced => return Ok(()),
-                Ok(_) => {}
+                // The next attempt may need this one's connection.
+                Ok(_) => self.response = None,
                 Err(error) => return Err(if may_have_run { error.maybe_received() } else { error.not_received() }),
             }
         }

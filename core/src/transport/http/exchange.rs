@@ -25,7 +25,7 @@ pub(crate) struct Exchange<'a> {
     own_headers: &'a HeaderMap,
     pub(super) head: Head,
     is_web_page: bool,
-    response: Option<(Body, Messages)>,
+    pub(super) response: Option<(Body, Messages)>,
     /// What `read_ahead` found.
     ahead: Option<Result<Incoming>>,
     wants_cancellation: bool,

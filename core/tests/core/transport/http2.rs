@@ -1,8 +1,11 @@
 //! HTTP/2: when it is used, how streams share connections, and what may be sent again.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use mcpdual_core::CancelToken;
+use mcpdual_core::{CancelToken, Filter};
 use mcpdual_fixtures::{Admission, Config, ResetCode, Tls, TlsConnection, TlsServer};
 use serde_json::json;
 
@@ -295,4 +298,61 @@ fn streams_that_stay_open_after_their_answer_are_reset_in_the_end() {
     let client = client_of(&server);
     (0..10).for_each(|_| assert_eq!(echo(&client, "hi").unwrap(), "hi"));
     eventually(|| total(&server, |c| c.resets) == total(&server, |c| c.streams));
+}
+
+/// Passes bytes on to `server`, except on its first `dropped` connections, as a NAT does that has forgotten them.
+fn relay_to(server: &TlsServer, dropped: &'static AtomicUsize) -> String {
+    let (listener, origin) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.origin());
+    let url = server.url().replace(&origin, &format!("https://{}", listener.local_addr().unwrap()));
+    std::thread::spawn(move || {
+        for (index, near) in listener.incoming().map(Result::unwrap).enumerate() {
+            let far = TcpStream::connect(origin.trim_start_matches("https://")).unwrap();
+            for (mut from, mut to) in [(near.try_clone().unwrap(), far.try_clone().unwrap()), (far, near)] {
+                std::thread::spawn(move || {
+                    let mut buffer = [0; 4096];
+                    while let Ok(count @ 1..) = from.read(&mut buffer) {
+                        if index >= dropped.load(SeqCst) {
+                            let _ = to.write_all(&buffer[..count]);
+                        }
+                    }
+                });
+            }
+        }
+    });
+    url
+}
+
+#[test]
+fn a_connection_that_dies_in_silence_costs_only_one_call() {
+    static DROPPED: AtomicUsize = AtomicUsize::new(0);
+    let server = TlsServer::start(Kind::Modern, Tls::new());
+    let client = connect(relay_to(&server, &DROPPED), trusting(&server));
+    echo(&client, "before").unwrap();
+    DROPPED.store(1, SeqCst);
+    let lost = client.call_tool("echo", json!({"text": "lost"})).timeout(BRIEF).wait();
+    assert_eq!(lost.unwrap_err().kind(), ErrorKind::Timeout);
+    assert_eq!(echo(&client, "after").unwrap(), "after");
+    assert_eq!(server.connections().len(), 2);
+}
+
+#[test]
+fn a_subscription_on_a_connection_that_is_going_away_keeps_no_call_waiting() {
+    let server = TlsServer::start(Kind::Modern, Tls::new());
+    let client = connect(server.url(), trusting(&server).max_connections(1));
+    let _subscription = client.listen(&Filter { tools_list_changed: true, ..Filter::default() }).wait().unwrap();
+    server.go_away();
+    (0..3).for_each(|_| assert_eq!(echo(&client, "hi").unwrap(), "hi"));
+}
+
+#[test]
+fn a_blocking_call_in_a_crowd_is_cancelled_if_its_handler_panics() {
+    let server = TlsServer::start(Kind::Modern, Tls::new());
+    let client = client_of(&server);
+    let _crowd: Vec<_> = (0..8).map(|_| background(client.call_tool("hang", ()))).collect();
+    server.wire().wait_for(|wire| wire.runs("hang") == 8);
+    assert_eq!([echo(&client, "hi").unwrap(), echo(&client, "hi").unwrap()], ["hi"; 2]);
+
+    let call = client.call_tool("hang", ()).on_progress(|_| panic!("the handler's own fault"));
+    assert!(!matches!(std::panic::catch_unwind(AssertUnwindSafe(|| call.wait())), Ok(Ok(_))));
+    client.call_tool("stats", json!({"until": {"cancellations": 1}})).wait().unwrap();
 }
