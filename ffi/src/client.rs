@@ -89,6 +89,7 @@ pub extern "C" fn mcpdual_client_from_command(argv: Inputs, options: Input, erro
 
 /// The target is written after the options, so that they cannot replace it.
 fn from_options(options: Input) -> Result<Object> {
+    boundary::set_language(boundary::Language::C);
     Object::default().members_of(options, OPTIONS, &[])
 }
 
@@ -96,6 +97,7 @@ fn from_options(options: Input) -> Result<Object> {
 /// path of a config file) and "server" (a name in it).
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_client_new(config: Input, error: ErrorOut) -> Option<Box<Client>> {
+    boundary::set_language(boundary::Language::C);
     error.boxed(|| boundary::client(config.required(OPTIONS)?))
 }
 

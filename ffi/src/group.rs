@@ -27,6 +27,7 @@ pub extern "C" fn mcpdual_group_from_text(text: Input, options: Input, error: Er
 }
 
 fn from_options(options: Input) -> mcpdual_core::Result<Object> {
+    boundary::set_language(boundary::Language::C);
     Object::default().members_of(options, OPTIONS, &[])
 }
 

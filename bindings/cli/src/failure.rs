@@ -81,7 +81,7 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Error { hint: flag_hint(&error), error }
+        Self::Error { hint: command_hint(&error), error }
     }
 }
 
@@ -99,14 +99,12 @@ fn wants_a_person(error: &Error) -> bool {
     data.is_some_and(|data| data["requiredCapabilities"]["elicitation"].is_object()) && !terminal::ask::has_person()
 }
 
-/// The core's advice names its options. This names the flags.
-fn flag_hint(error: &Error) -> Option<String> {
+/// Advice that holds only in the command.
+fn command_hint(error: &Error) -> Option<String> {
     let hint = match error.kind() {
-        ErrorKind::Timeout => "--connect-timeout and --timeout set the limits, and -v shows each step",
-        ErrorKind::LegacySessionRequired => "leave out --no-legacy-sessions",
+        ErrorKind::Timeout => "-v shows each step",
         ErrorKind::Version => "`mcpdual probe` lists the versions that a server supports",
         ErrorKind::Unsupported if wants_a_person(error) => "run the command at a terminal, where it can ask you",
-        ErrorKind::Config if error.message().contains("${input:") => "--input and --input-env give an input its value",
         _ => return None,
     };
     Some(hint.into())

@@ -11,6 +11,7 @@ mod terminal;
 use std::ffi::OsString;
 
 use clap::Parser;
+use mcpdual_core::boundary::{Language, set_language};
 
 use crate::args::Cli;
 use crate::failure::{Failure, usage};
@@ -20,6 +21,7 @@ use crate::output::Output;
 ///
 /// It takes over the process's logger and its handlers for Ctrl-C and termination, so exit when it returns.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    set_language(Language::Command);
     let args: Vec<OsString> = args.into_iter().collect();
     let cli = match Cli::try_parse_from(&args) {
         Ok(cli) => cli,

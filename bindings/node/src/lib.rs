@@ -12,6 +12,11 @@ use mcpdual_core::boundary::{self, Handle};
 use napi::bindgen_prelude::{Either, External};
 use napi_derive::napi;
 
+#[napi_derive::module_init]
+fn init() {
+    boundary::set_language(boundary::Language::Node);
+}
+
 /// The handle closes in the background once it is collected, or its worker ends.
 type Opened = Either<External<Handle>, String>;
 

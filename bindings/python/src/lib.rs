@@ -29,6 +29,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        mcpdual_core::boundary::set_language(mcpdual_core::boundary::Language::Python);
         // The core's own exit hook is not enough: Windows has none, and after Ctrl-C Python ends by that signal.
         // SAFETY: the function does not unwind, and does not use the interpreter, which is gone by then.
         unsafe { pyo3::ffi::Py_AtExit(Some(crate::close_every_client)) };

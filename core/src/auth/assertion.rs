@@ -12,6 +12,7 @@ use super::consent::random_text;
 use super::login::seconds_since_1970;
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::PRIVATE_KEY_FILE;
 use crate::net::read_pem;
 
 const LIFE_SECONDS: u64 = 300;
@@ -24,7 +25,7 @@ pub(super) enum Key {
 
 impl Key {
     pub fn read(path: &Path) -> Result<Self> {
-        let key = read_pem::<PrivateKeyDer>("private_key_file", "unencrypted private key", path)?.remove(0);
+        let key = read_pem::<PrivateKeyDer>(PRIVATE_KEY_FILE, "unencrypted private key", path)?.remove(0);
         let der = key.secret_der();
         let ecdsa = |name, curve| {
             EcdsaKeyPair::from_pkcs8(curve, der, &SystemRandom::new()).map(|pair| Self::Ecdsa(name, pair))
@@ -34,10 +35,10 @@ impl Key {
             .or_else(|_| ecdsa("ES384", &signature::ECDSA_P384_SHA384_FIXED_SIGNING))
             .or_else(|_| Ed25519KeyPair::from_pkcs8_maybe_unchecked(der).map(Self::Ed25519))
             .map_err(|_| {
-                Error::config(
-                    "private_key_file must hold an RSA key of 2048 bits or more, or a P-256, P-384 or Ed25519 key in \
-                     PKCS #8 form, which `openssl pkcs8 -topk8 -nocrypt` writes",
-                )
+                Error::config(format!(
+                    "{PRIVATE_KEY_FILE} must hold an RSA key of 2048 bits or more, or a P-256, P-384 or Ed25519 key in \
+                     PKCS #8 form, which `openssl pkcs8 -topk8 -nocrypt` writes"
+                ))
             })
     }
 
@@ -52,7 +53,9 @@ impl Key {
         let claims = JsonObject::new().with("iss", client_id).with("sub", client_id).with("aud", issuer);
         let claims = claims.with("iat", now).with("exp", now + LIFE_SECONDS).with("jti", random_text()?);
         let message = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.as_str())).join(".");
-        let signature = self.sign(message.as_bytes()).map_err(|_| Error::config("private_key_file cannot sign"))?;
+        let signature = self
+            .sign(message.as_bytes())
+            .map_err(|_| Error::config(format!("the key in {PRIVATE_KEY_FILE} cannot sign")))?;
         Ok(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
     }
 

@@ -17,6 +17,7 @@ use crate::base::challenge::{Challenge, union};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::locks::RwLock;
+use crate::base::names::{self, BEGIN_LOGIN, BROWSER, LOGIN, ON_AUTHORIZE};
 use crate::base::target::shown;
 use crate::base::topic::Topic;
 use crate::net::header_value;
@@ -261,7 +262,10 @@ impl Authorizer {
             oauth.replace(job, async { Ok(oauth.store.load(job, Slot::Current).await?.map(add)) }).await?;
         }
         let status = if challenge.lacks_scope { 403 } else { 401 };
-        let advice = "Run `mcpdual login`, or in a program use begin_login or the auth option browser";
+        let advice = match names::language() {
+            names::Language::Command => format!("Run {LOGIN}"),
+            _ => format!("Use {BEGIN_LOGIN} or turn on {BROWSER}, or share a file of logins with `mcpdual login`"),
+        };
         Ok(failure(format!("{} answered with HTTP {status}: it wants {what}. {advice}", self.server.reporter.label)))
     }
 
@@ -297,7 +301,7 @@ impl Authorizer {
         refusal: impl Future<Output = Result<Refusal>>,
     ) -> Result<JsonObject> {
         let Source::OAuth(oauth) = &self.source else {
-            return Err(Error::config("logging in and out needs OAuth in the option auth, not a token"));
+            return Err(Error::config("logging in and out needs OAuth, and this client was given a token"));
         };
         let redirect = match params.get_str("redirect") {
             None if step == LoginStep::Finish => oauth.await_redirect(job).await?,
@@ -308,12 +312,12 @@ impl Authorizer {
             async { refusal.await.map(|refusal| (Challenge::parse(&refusal.challenge), refusal.status == 401)) };
         let login = match step {
             LoginStep::Whole if !oauth.is_self_sufficient() => {
-                return Err(Error::config(
-                    "login needs the auth option browser, or a handler that shows the URL. Otherwise use begin_login",
-                ));
+                return Err(Error::config(format!(
+                    "{LOGIN} needs {BROWSER}, or {ON_AUTHORIZE} to show the URL. Otherwise use {BEGIN_LOGIN}"
+                )));
             }
             LoginStep::Begin if oauth.settings.uses_client_credentials => {
-                return Err(Error::config("the client credentials grant has no page to show: use login"));
+                return Err(Error::config(format!("the client credentials grant has no page to show: use {LOGIN}")));
             }
             LoginStep::Whole => {
                 let (challenge, is_demanded) = challenge.await?;

@@ -17,6 +17,7 @@ use crate::base::challenge::{Challenge, union};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::locks::Mutex;
+use crate::base::names::{BEGIN_LOGIN, REDIRECT_URI};
 use crate::base::topic::Topic;
 use crate::net;
 use crate::runtime::{Job, after};
@@ -154,16 +155,19 @@ impl OAuth {
                 return Ok(redirect.into());
             }
         } else if !is_opened {
-            return Err(failure("no browser could be opened for the login. Use begin_login, and show its URL"));
+            return Err(failure(format!(
+                "no browser could be opened for the login. Use {BEGIN_LOGIN}, and show its URL"
+            )));
         }
         self.await_redirect(job).await
     }
 
     pub async fn await_redirect(&self, job: &Job) -> Result<String> {
         let Some(redirect) = self.listener.lock().as_ref().map(|listener| listener.redirect.clone()) else {
-            return Err(failure(
-                "mcpdual is not listening for a redirect: no login has begun on this client, or its redirect_uri is not a free loopback port. Hand over the URL that the browser ended at",
-            ));
+            return Err(failure(format!(
+                "mcpdual is not listening for a redirect: no login has begun on this client, or {REDIRECT_URI} is not \
+                 a free loopback port. Hand over the URL that the browser ended at"
+            )));
         };
         match job.off_the_clock(job.wait_until(Some(after(loopback::PATIENCE)), redirect.wait())).await? {
             Some(Some(redirect)) => Ok(redirect.clone()),

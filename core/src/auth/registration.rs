@@ -9,6 +9,7 @@ use super::web::Web;
 use crate::base::auth_options::Auth;
 use crate::base::error::Result;
 use crate::base::json::JsonObject;
+use crate::base::names::{CLIENT_ID, ISSUER};
 use crate::base::target::is_loopback;
 
 const BASIC: &str = "client_secret_basic";
@@ -43,8 +44,8 @@ pub(super) async fn identify(
         {
             None => Ok(client),
             Some(login) => Err(failure(format!(
-                "{} has moved from the authorization server {} to {}, and client_id belongs to the first. Give \
-                 credentials for the new one, and name it in the option issuer",
+                "{} has moved from the authorization server {} to {}, and {CLIENT_ID} belongs to the first. Give \
+                 credentials for the new one, and name it with {ISSUER}",
                 web.label(),
                 web.quote(&login.issuer),
                 web.quote(&found.issuer)
@@ -79,9 +80,9 @@ async fn register(
     scopes: &[String],
     method: &str,
 ) -> Result<Registration> {
-    const ADVICE: &str = "Register a client there yourself, and give its client_id";
+    let advice = format!("Register a client there yourself, and give its id with {CLIENT_ID}");
     let Some((endpoint, redirect_uri)) = found.metadata.text("registration_endpoint").zip(redirect_uri) else {
-        return Err(failure(format!("{} does not register clients by itself. {ADVICE}", web.quote(&found.issuer))));
+        return Err(failure(format!("{} does not register clients by itself. {advice}", web.quote(&found.issuer))));
     };
     let is_native = Url::parse(redirect_uri).is_ok_and(|url| is_loopback(&url));
     let description = JsonObject::new()
@@ -96,7 +97,7 @@ async fn register(
         web.post(web.url(&endpoint, "registration endpoint")?, "application/json", description.as_str(), None).await?;
     let Some(id) = answer.text("client_id").filter(|_| answer.is_success()) else {
         let error = web.refused("the client's registration", &answer);
-        return Err(if answer.is_passing_fault() { error } else { error.adding(ADVICE) });
+        return Err(if answer.is_passing_fault() { error } else { error.adding(&advice) });
     };
     let method = answer.text("token_endpoint_auth_method").unwrap_or(method.into());
     Ok(Registration {

@@ -12,6 +12,7 @@ use super::guard::Reach;
 use super::{ProtectedServer, failure};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject};
+use crate::base::names::FIXED_LIMIT;
 use crate::base::target::shown;
 use crate::net::{self, Location, Request};
 use crate::runtime::Job;
@@ -104,7 +105,7 @@ impl Web<'_> {
         self.reach.check_url(url).map_err(|why| self.refusal(url, why))?;
         log::debug!("{}: authorization: {verb} {}", self.label(), self.quote(&shown(url)));
         headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
-        let job = self.job.within(PATIENCE, "timeout");
+        let job = self.job.within(PATIENCE, FIXED_LIMIT);
         self.fetch(&job, verb, url, headers, body).await.map_err(|error| {
             if error.kind() == ErrorKind::Timeout && job.remaining().is_zero() && self.job.check().is_ok() {
                 let text =

@@ -7,6 +7,7 @@ use url::Url;
 
 use super::target::is_loopback;
 use crate::base::error::{Error, Result};
+use crate::base::names::{AUTH, CLIENT_ID, CLIENT_METADATA_URL, CLIENT_SECRET, PRIVATE_KEY_FILE, REDIRECT_URI};
 use crate::base::options::Options;
 use crate::base::topic::Answerer;
 use crate::base::topic::Topic;
@@ -167,32 +168,32 @@ impl Auth {
             .count()
             > 1
         {
-            "takes a token, a token callback or OAuth options, and only one of the three"
+            format!("{AUTH} takes a token, a token callback or OAuth options, and only one of the three")
         } else if [&self.token, &self.client_id, &self.client_secret]
             .into_iter()
             .flatten()
             .any(|text| text.trim().is_empty())
         {
-            "has an empty token, client_id or client_secret"
+            format!("the token, {CLIENT_ID} or {CLIENT_SECRET} is empty")
         } else if self.client_secret.is_some() && self.private_key_file.is_some() {
-            "takes a client_secret or a private_key_file, not both"
+            format!("give {CLIENT_SECRET} or {PRIVATE_KEY_FILE}, not both")
         } else if has_proof
             && self.client_id.is_none()
             && (self.client_secret.is_some() || self.client_metadata_url.is_none())
         {
-            "needs the client_id that the secret or the key belongs to"
+            format!("a client's secret or key also needs {CLIENT_ID}")
         } else if self.uses_client_credentials && !has_proof {
-            "needs a client_secret or a private_key_file for the client credentials grant"
+            format!("the client credentials grant needs {CLIENT_SECRET} or {PRIVATE_KEY_FILE}")
         } else if !is_url(&self.client_metadata_url, |url| url.scheme() == "https" && url.path() != "/") {
-            "needs a client_metadata_url that is HTTPS and has a path"
+            format!("{CLIENT_METADATA_URL} must be HTTPS and have a path")
         } else if !is_url(&self.redirect_uri, |url| {
             url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
         }) {
-            "needs a redirect_uri that is HTTPS, or HTTP on loopback"
+            format!("{REDIRECT_URI} must be HTTPS, or HTTP on loopback")
         } else {
             return Ok(());
         };
-        Err(Error::config(format!("the option auth {problem}")))
+        Err(Error::config(problem))
     }
 }
 

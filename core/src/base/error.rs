@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use crate::base::json::{Json, JsonObject};
+use crate::base::names::{self, EntryKeys};
 
 const CHECK_RESOURCES: &str = "Check this process's resource limits";
 
@@ -89,7 +90,10 @@ pub struct Error(pub(crate) Box<Details>);
 #[derive(Clone)]
 pub(crate) struct Details {
     pub kind: ErrorKind,
-    pub message: String,
+    /// The cause and the advice, with the names of options not yet spelled.
+    text: String,
+    /// What the user reads.
+    message: String,
     pub code: Option<i64>,
     pub data: Option<Json>,
     pub status: Option<u16>,
@@ -107,7 +111,8 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
-            message: message.into(),
+            text: String::new(),
+            message: String::new(),
             code: None,
             data: None,
             status: None,
@@ -118,6 +123,7 @@ impl Error {
             fault: None,
             is_answer: false,
         }))
+        .with_text(message.into())
     }
 
     /// The kind of failure.
@@ -216,12 +222,28 @@ impl Error {
         self
     }
 
-    /// Adds a sentence to the text.
-    pub(crate) fn adding(mut self, sentence: &str) -> Self {
-        self.0.message.truncate(self.0.message.trim_end_matches('.').len());
-        self.0.message.push_str(". ");
-        self.0.message.push_str(sentence);
+    /// Replaces the text, and keeps the rest.
+    pub(crate) fn with_text(mut self, text: String) -> Self {
+        self.0.message = names::spelled(&text);
+        self.0.text = text;
         self
+    }
+
+    /// Adds a sentence to the text.
+    pub(crate) fn adding(self, sentence: &str) -> Self {
+        let text = format!("{}. {sentence}", self.0.text.trim_end_matches('.'));
+        self.with_text(text)
+    }
+
+    /// Names the options that a config file's entry has set by the entry's own keys.
+    pub(crate) fn with_entry_keys(self, keys: &EntryKeys) -> Self {
+        self.renaming(|option| keys.spell(option))
+    }
+
+    /// Replaces each option's name for which `replacement` has one, given the option's key.
+    pub(crate) fn renaming(self, replacement: impl Fn(&str) -> Option<String>) -> Self {
+        let text = names::replace(&self.0.text, replacement);
+        self.with_text(text)
     }
 
     /// Marks a failure that came after the request was sent, such as an answer that a binding has no room for.

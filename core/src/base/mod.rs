@@ -9,6 +9,7 @@ pub(crate) mod descriptors;
 pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod locks;
+pub(crate) mod names;
 pub(crate) mod options;
 pub(crate) mod os;
 pub(crate) mod process;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use crate::base::error::{Error, Result};
+use crate::base::names::{self, MAX_CONNECTIONS};
 use crate::base::secrets::printable;
 use crate::base::topic::Answerers;
 
@@ -56,6 +57,7 @@ pub struct Options {
     pub(crate) denied_tools: HashSet<String>,
     /// What a config file's variables put into a URL or an argument.
     pub(crate) secrets: Vec<String>,
+    pub(crate) entry_keys: names::EntryKeys,
     /// A group's status tells what the server says now, not what another client once found.
     pub(crate) always_probes: bool,
 }
@@ -98,6 +100,7 @@ impl Default for Options {
             allowed_tools: None,
             denied_tools: HashSet::default(),
             secrets: Vec::new(),
+            entry_keys: names::EntryKeys::default(),
             always_probes: false,
         }
     }
@@ -109,6 +112,7 @@ macro_rules! setters {
         pub fn $name(mut self, $value: $type) -> Self {
             $(let $value = $stored;)?
             self.$name = $value;
+            self.entry_keys.remove(stringify!($name));
             self
         }
     )*};
@@ -237,7 +241,7 @@ impl Options {
     /// The checks that belong to no transport or era.
     pub(crate) fn check(&self) -> Result<()> {
         if self.max_connections == 0 {
-            return Err(Error::config("max_connections must be at least 1"));
+            return Err(Error::config(format!("{MAX_CONNECTIONS} must be at least 1")));
         }
         for (id, settings) in &self.extensions {
             if !is_extension_id(id) {

@@ -2,6 +2,7 @@
 
 use super::error::{Error, ErrorKind};
 use super::secrets::Secrets;
+use crate::base::names::MAX_MESSAGE_BYTES;
 
 pub(crate) struct Reporter {
     /// The server's name, with no secret in it.
@@ -14,7 +15,7 @@ impl Reporter {
     pub fn too_large(&self, max_message_bytes: usize) -> Error {
         let text = format!(
             "{} sent a message of more than {max_message_bytes} bytes, or of too many parts for that limit. If you \
-             expect that, raise max_message_bytes",
+             expect that, raise {MAX_MESSAGE_BYTES}",
             self.label
         );
         Error::new(ErrorKind::Limit, text)

@@ -20,6 +20,7 @@ use crate::backend::{Backend, Kind};
 pub use crate::base::error::guarded;
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
+pub use crate::base::names::{Language, set_language};
 pub use crate::base::topic::Topic;
 pub use crate::ops::Request;
 use crate::runtime::CancelToken;

@@ -1,10 +1,11 @@
 //! An operation and its options, from JSON.
 
-#[cfg(feature = "auth")]
 use crate::auth::LoginStep;
 use crate::base::error::guarded;
 use crate::base::error::{Error, Result};
 use crate::base::json::{self, JsonObject};
+#[cfg(feature = "auth")]
+use crate::base::names::{self, LISTEN, NEXT_EVENT};
 use crate::base::secrets::printable;
 use crate::config::{Field, each_field};
 use crate::ops::{CallOptions, List, Op, Request};
@@ -50,6 +51,7 @@ impl Request {
             if !options.is_empty() {
                 each_field(&JsonObject::from_text(options, "the call's options")?, |field| {
                     set(&mut request.options, field)
+                        .map_err(|error| error.renaming(|key| Some(names::option(&format!("call.{key}")))))
                 })?;
             }
             request.checked()
@@ -83,7 +85,9 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
         "logout" => Op::Login(LoginStep::Logout),
         "nextEvent" => {
             let id = params.get("subscription").and_then(json::integer).and_then(|id| id.try_into().ok());
-            Op::NextEvent(id.ok_or_else(|| Error::config("nextEvent needs the subscription that listen returned"))?)
+            Op::NextEvent(
+                id.ok_or_else(|| Error::config(format!("{NEXT_EVENT} needs the subscription that {LISTEN} returned")))?,
+            )
         }
         "request" => {
             let method =

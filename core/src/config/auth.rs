@@ -4,6 +4,7 @@ use super::expand::Variables;
 use super::{Field, each_field};
 use crate::base::auth_options::{Auth, Storage};
 use crate::base::error::{Error, Result};
+use crate::base::names::AUTH;
 use crate::base::options::Options;
 
 pub(super) fn parse(option: Field) -> Result<Auth> {
@@ -25,7 +26,7 @@ pub(super) fn parse(option: Field) -> Result<Auth> {
             "onAuthorize" => auth.has_authorize_handler = field.flag()?,
             "store" if !field.flag()? => {}
             "file" | "store" if auth.storage != Storage::Memory => {
-                return Err(Error::config("the option auth takes a file or a store, not both"));
+                return Err(Error::config(format!("{AUTH} takes a file or a store, not both")));
             }
             "file" => auth.storage = Storage::File(field.text()?.into()),
             "store" => auth.storage = Storage::Host,

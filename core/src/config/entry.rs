@@ -8,6 +8,7 @@ use super::expand::{Variables, from_home};
 use super::{Field, each_field, env_file, set_option};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, Json, JsonObject, Members};
+use crate::base::names::EntryKeys;
 use crate::base::options::Options;
 use crate::base::secrets::printable;
 use crate::base::target::Target;
@@ -93,11 +94,29 @@ impl Entry {
         // Cline and Roo Code, which these keys give away, count `timeout` in seconds.
         let counts_seconds = keys.get("autoApprove").or(keys.get("alwaysAllow")).is_some();
         each_field(&keys, |field| set_other(&mut options, field, counts_seconds, variables))?;
+        note_keys(&keys, &mut options.entry_keys)?;
         // The file's own host keeps sessions, so its servers may well need them.
         options.legacy_sessions.get_or_insert(true);
         options.secrets.append(&mut variables.secrets);
         Ok((target, options))
     }
+}
+
+/// Remembers which key set each option, for errors to name.
+fn note_keys(keys: &JsonObject, noted: &mut EntryKeys) -> Result<()> {
+    each_field(keys, |field| {
+        match field.name {
+            "startup_timeout_ms" | "startup_timeout_sec" => noted.insert("connectTimeout", field.name),
+            "tool_timeout_sec" => noted.insert("timeout", field.name),
+            "auth" | "oauth" => {
+                for (key, _) in Members::of(field.value).iter() {
+                    noted.insert(&format!("auth.{key}"), &format!("{}.{key}", field.name));
+                }
+            }
+            key => noted.insert(key, key),
+        }
+        Ok(())
+    })
 }
 
 fn command(keys: &JsonObject, variables: &mut Variables) -> Result<Target> {

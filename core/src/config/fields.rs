@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::base::error::{Error, Result};
 use crate::base::json::{self, JsonObject};
+use crate::base::names;
 use crate::base::secrets::printable;
 
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ pub(crate) fn each_field(object: &JsonObject, mut each: impl FnMut(Field) -> Res
 
 impl Field<'_> {
     pub fn must_be(self, what: &str) -> Error {
-        Error::config(format!("the option {} must be {what}", printable(self.name)))
+        Error::config(format!("{} must be {what}", names::option(self.name)))
     }
 
     pub fn unknown(self) -> Error {

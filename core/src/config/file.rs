@@ -12,6 +12,7 @@ use super::expand::{Variables, from_home};
 use crate::base::error::{Error, Result};
 use crate::base::json::{self, Json, JsonObject, Members};
 use crate::base::locks::Mutex;
+use crate::base::names::{self, INPUTS};
 use crate::base::options::Options;
 use crate::base::secrets::printable;
 use crate::base::target::Target;
@@ -179,10 +180,11 @@ impl Config {
         } else {
             entry.resolve(defaults, &mut variables)
         };
-        resolved.map_err(|mut error| {
-            error.0.message =
-                format!("the server \"{}\" in the config cannot be used: {error}", printable(&entry.name));
-            error
+        // A mistake in the entry is named by its key in the file. Only the inputs come from the program.
+        resolved.map_err(|error| {
+            let error = error.renaming(|key| (names::option(key) != INPUTS).then(|| key.into()));
+            let text = format!("the server \"{}\" in the config cannot be used: {error}", printable(&entry.name));
+            error.with_text(text)
         })
     }
 
@@ -206,7 +208,10 @@ impl Config {
         }
         let value = value.or_else(|| declared.string("default"));
         let value = value.ok_or_else(|| {
-            Error::config(format!("${{input:{}}} has no value. Give it in inputs, or answer when asked", printable(id)))
+            Error::config(format!(
+                "${{input:{}}} has no value. Give it with {INPUTS}, or answer when asked",
+                printable(id)
+            ))
         })?;
         self.inputs.lock().insert(id.into(), value.clone());
         Ok((value, is_secret))

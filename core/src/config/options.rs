@@ -3,6 +3,7 @@
 use super::Field;
 use crate::base::error::{Error, Result};
 use crate::base::json::{self, JsonObject};
+use crate::base::names::CLIENT_INFO;
 use crate::base::options::Options;
 
 /// Returns whether there is such an option.
@@ -52,5 +53,5 @@ pub(crate) fn set_option(options: &mut Options, field: Field) -> Result<bool> {
 
 fn client_info(info: &JsonObject) -> Result<(String, String)> {
     let both = info.get_str("name").zip(info.get_str("version")).map(|(name, version)| (name.into(), version.into()));
-    both.ok_or_else(|| Error::config("the option clientInfo needs a name and a version, both strings"))
+    both.ok_or_else(|| Error::config(format!("{CLIENT_INFO} needs a name and a version, both strings")))
 }

@@ -12,6 +12,7 @@ use super::verdicts::{Known, Verdicts};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::locks::Mutex;
+use crate::base::names::{CONNECT_TIMEOUT, PROTOCOL_VERSION};
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::base::version::{self, Era, Version};
@@ -107,7 +108,10 @@ impl Connector {
             "auto" => None,
             date => Some(version::find(date).ok_or_else(|| {
                 let date = reporter.secrets.quote(date);
-                Error::config(format!("protocol_version is \"{date}\", and must be auto or one of {}", version::all()))
+                Error::config(format!(
+                    "{PROTOCOL_VERSION} is \"{date}\", and must be auto or one of {}",
+                    version::all()
+                ))
             })?),
         };
         legacy::check_options(&options, &reporter)?;
@@ -154,7 +158,7 @@ impl Connector {
     }
 
     pub(super) async fn reconnect(&self, caller: CallContext<'_>, need: Need<'_>) -> Result<Arc<Connection>> {
-        let job = caller.job.within(self.options.connect_timeout, "connect_timeout");
+        let job = caller.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
         let caller = caller.aside(&job);
         let turn = self.turns.take(&job, &self.questions).await?;
 

@@ -7,6 +7,7 @@ use super::legacy;
 use super::{CallContext, Connection, Connector, RpcRequest};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::FIXED_LIMIT;
 use crate::base::version::{self, Version};
 use crate::runtime::Job;
 use crate::transport::http::old_transport;
@@ -134,7 +135,7 @@ impl<'a> Detection<'a> {
 
     /// `None` is silence.
     async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Result<Option<Reply>> {
-        let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, "connect_timeout");
+        let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, FIXED_LIMIT);
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
         let rpc = RpcRequest::opening(self.caller.aside(&job), method, &params);
         let Connector { transport, options, .. } = self.connector;
@@ -160,9 +161,7 @@ impl<'a> Detection<'a> {
         );
         // Keeps the code, data and status of the refusal, if it was one.
         let refusal = self.initialize_error.clone().or(self.probe_error.clone());
-        let mut error = refusal.unwrap_or(Error::protocol("")).with_kind(ErrorKind::Version);
-        error.0.message = text;
-        error
+        refusal.unwrap_or(Error::protocol("")).with_kind(ErrorKind::Version).with_text(text)
     }
 
     /// Tells both attempts, where there were two and they differ.

@@ -8,6 +8,7 @@ use super::legacy;
 use super::{CallContext, Connection, Connector, RpcRequest};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject, Members};
+use crate::base::names::{CONNECT_TIMEOUT, FIXED_LIMIT, LEGACY_SESSION_ID, PROBE, PROTOCOL_VERSION};
 use crate::base::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
 use crate::transport::Answer;
 use crate::wire::{meta, method};
@@ -71,7 +72,7 @@ impl Connector {
         if self.current().is_some() || self.pinned.is_some() || self.options.legacy_session_id.is_some() {
             let reason = "it finds the version and opens sessions by itself";
             return Err(Error::config(format!(
-                "probe takes a new client, with no protocol_version or legacy_session_id: {reason}"
+                "{PROBE} takes a new client, without {PROTOCOL_VERSION} or {LEGACY_SESSION_ID}: {reason}"
             )));
         }
         let (mut versions, began) = (Versions::default(), Instant::now());
@@ -87,7 +88,7 @@ impl Connector {
 
         // A server that was slow to start will be so again.
         let trial = (began.elapsed() * 3).max(SHORTEST_TRIAL);
-        let job = caller.job.within(trial, "timeout");
+        let job = caller.job.within(trial, FIXED_LIMIT);
         let discovered = self.discover_on(&connection, caller.aside(&job)).await;
         let session_required = legacy::needs_its_session(self, caller.aside(&job), &connection).await;
         if connection.dialect.era == Era::Modern {
@@ -100,7 +101,7 @@ impl Connector {
     }
 
     async fn detect_afresh(&self, caller: CallContext<'_>, versions: &mut Versions) -> Result<Connection> {
-        let job = caller.job.within(self.options.connect_timeout, "connect_timeout");
+        let job = caller.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
         let mut detection = Detection::new(self, caller.aside(&job), self.transport.open(&job).await?);
         detection.sessions = true;
         let outcome = detection.run(detection.detector.opening()).await;

@@ -9,6 +9,7 @@ use super::{Connection, Connector, RpcRequest};
 use crate::base::delivery::Delivery;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::LISTEN;
 use crate::base::version::Era;
 use crate::transport::{Answer, Reply};
 use crate::wire::method;
@@ -30,7 +31,7 @@ impl Connector {
         loop {
             // A legacy server would pass over a round's state and answers, a refusal too, and run the tool afresh.
             if (rpc.continues || rpc.listener.is_some()) && connection.dialect.era == Era::Legacy {
-                let what = if rpc.continues { "continuing an input round" } else { "listen" };
+                let what = if rpc.continues { "continuing an input round" } else { LISTEN };
                 let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.reporter.label);
                 return Err(Error::new(ErrorKind::Unsupported, text));
             }

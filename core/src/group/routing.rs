@@ -7,6 +7,7 @@ use super::catalogue::{Listing, fits_template};
 use super::{Servers, names};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::MAX_TIMEOUT;
 use crate::base::secrets::printable;
 use crate::ops::{List, Op, Request};
 use crate::runtime::{Job, after};
@@ -36,7 +37,7 @@ impl Servers {
         if request.options.timeout.is_none() {
             job.reset_timeout(timeout);
         }
-        engine.run(&job.within(max_timeout, "max_timeout"), &request).await
+        engine.run(&job.within(max_timeout, MAX_TIMEOUT), &request).await
     }
 
     /// Puts the server's own name in place of the catalogue's, and returns the server's.

@@ -11,6 +11,7 @@ use super::names;
 use crate::base::error::{Error, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
+use crate::base::names::{CALL_HEADERS, CALL_META, CLIENT_ID, ISSUER, LEGACY_SESSION_ID};
 use crate::base::options::Options;
 use crate::base::process::ProcessMark;
 use crate::base::secrets::names_a_secret;
@@ -49,9 +50,9 @@ impl OpenGroup {
     pub fn new(config: Config, mut defaults: Options, wait: Duration, startup_wait: Duration) -> Result<Self> {
         #[cfg(feature = "auth")]
         if defaults.auth.as_ref().is_some_and(|auth| auth.is_for_one_server()) {
-            let advice = "Put it in that server's entry, or name its issuer";
+            let advice = format!("Put it in that server's entry, or set {ISSUER}");
             return Err(Error::config(format!(
-                "a token or a client_id belongs to one server, and a group would offer it to all. {advice}"
+                "a token or {CLIENT_ID} belongs to one server, and a group would offer it to all. {advice}"
             )));
         }
         if let Some((name, _)) = defaults.headers.iter().find(|(name, _)| names_a_secret(name)) {
@@ -61,7 +62,9 @@ impl OpenGroup {
             )));
         }
         if defaults.legacy_session_id.is_some() {
-            return Err(Error::config("legacy_session_id belongs to one server: put it in that server's entry"));
+            return Err(Error::config(format!(
+                "{LEGACY_SESSION_ID} belongs to one server: put it in that server's entry"
+            )));
         }
         defaults.always_probes = true;
         if let Some(answerer) = config.on_input.clone() {
@@ -118,9 +121,9 @@ impl Servers {
         match request.op {
             Op::Connect => Box::pin(self.settle(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new()),
             Op::Status => Box::pin(self.status(job, request.params.get("after").and_then(json::integer))).await,
-            Op::List(_) if request.is_personal => {
-                Err(Error::config("headers and meta would go to every server: list on one server's client"))
-            }
+            Op::List(_) if request.is_personal => Err(Error::config(format!(
+                "{CALL_HEADERS} and {CALL_META} would go to every server: list on one server's client"
+            ))),
             Op::List(list) => {
                 Box::pin(self.refresh(job, list, request.options.fresh)).await?;
                 Ok(self.catalogue(list))

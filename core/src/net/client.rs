@@ -18,6 +18,7 @@ use super::{Request, Response, names, tls};
 use crate::base::delivery::{Delivery, Unanswered};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locks::Mutex;
+use crate::base::names::MAX_CONNECTIONS;
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::base::secrets::Secrets;
@@ -205,10 +206,10 @@ fn never_sent(error: Error) -> Error {
     if error.kind() != ErrorKind::Timeout {
         return error;
     }
-    error.adding(
+    error.adding(&format!(
         "The request was never sent: it waited behind others for a connection. To run more at once, raise \
-         max_connections or the process's limit on descriptors",
-    )
+         {MAX_CONNECTIONS} or the process's limit on descriptors"
+    ))
 }
 
 async fn exchange(

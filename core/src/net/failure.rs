@@ -3,6 +3,7 @@
 use std::io;
 
 use crate::base::error::{Error, ErrorKind, Fault};
+use crate::base::names::{CA_FILE, CLIENT_CERTIFICATE};
 use crate::base::reporter::Reporter;
 
 pub(super) const MOST_HEAD_BYTES: usize = 64 * 1024;
@@ -37,7 +38,7 @@ impl Failure {
     pub fn explain(self, Reporter { label, secrets }: &Reporter) -> Error {
         let connection = |text: String| Error::new(ErrorKind::Connection, text);
         if let Some(tls) = self.tls_error() {
-            let advice = "Check the URL's scheme, and whether it needs ca_file or client_certificate";
+            let advice = format!("Check the URL's scheme, and whether it needs {CA_FILE} or {CLIENT_CERTIFICATE}");
             return connection(format!("TLS with {label} failed: {}. {advice}", secrets.quote(&tls.to_string())));
         }
         match self {

@@ -22,6 +22,7 @@ use super::pool::DRAIN_PATIENCE;
 use super::stream::Stream;
 use super::{Request, tls};
 use crate::base::locks::Mutex;
+use crate::base::names::{HTTP2, spelled};
 use crate::runtime::{Task, TaskWaiter, spawn};
 
 const STREAM_WINDOW_BYTES: u32 = 2 << 20;
@@ -289,7 +290,7 @@ fn failure(error: h2::Error, state: &Mutex<State>) -> Failure {
     if error.is_io() || error.is_remote() {
         return io::Error::other(error.to_string()).into();
     }
-    Failure::InvalidHttp(format!("{error}. The option http2 turns HTTP/2 off"))
+    Failure::InvalidHttp(format!("{error}. Try turning off {}", spelled(HTTP2)))
 }
 
 /// The connection's stream, which notes what h2 does not tell.

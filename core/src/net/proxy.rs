@@ -9,6 +9,7 @@ use url::{Host, Url};
 use super::basic_credentials;
 use super::route::Origin;
 use crate::base::error::{Error, Result};
+use crate::base::names::PROXY;
 use crate::base::secrets::Secrets;
 use crate::base::target::is_loopback;
 
@@ -24,7 +25,7 @@ impl Proxy {
         let address = if address.contains("://") { address } else { format!("http://{address}") };
         let url =
             Url::parse(&address).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-                let advice = "Correct the proxy option or variable, or set the option to \"\" to use none";
+                let advice = format!("Correct {PROXY} or the proxy variable, or set {PROXY} to \"\" to use none");
                 Error::config(format!("the proxy's address is not an http:// or https:// URL. {advice}"))
             })?;
         secrets.add_url(&url);

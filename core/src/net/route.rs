@@ -16,6 +16,7 @@ use super::stream::Stream;
 use super::tls::{Alpn, Tls};
 use super::{Request, names};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::names::TCP_TIMEOUT;
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::base::secrets::Secrets;
@@ -79,7 +80,7 @@ impl Route {
         reporter: &Reporter,
     ) -> Result<Connected> {
         let Origin { host, port, .. } = self.first_hop();
-        let socket = dial(&job.within(tcp_timeout, "tcp_timeout"), addresses, *port).await?.map_err(|cause| {
+        let socket = dial(&job.within(tcp_timeout, TCP_TIMEOUT), addresses, *port).await?.map_err(|cause| {
             names::forget(host);
             let role = if self.proxy.is_some() { "proxy" } else { "server" };
             let advice = format!("Check that the {role} is running, and that the host and port are right");

@@ -14,6 +14,7 @@ use rustls_platform_verifier::Verifier;
 use super::trust::AlsoSelfSigned;
 use crate::base::error::{Error, Result};
 use crate::base::locks::Mutex;
+use crate::base::names::{CA_FILE, CLIENT_CERTIFICATE, CLIENT_KEY};
 use crate::base::options::Options;
 use crate::base::process::PerProcess;
 use crate::base::secrets::printable;
@@ -49,11 +50,12 @@ impl Tls {
         let extra_roots = options.ca_file.as_deref().map(read_roots).transpose()?;
         let identity = match (&options.client_certificate, &options.client_key) {
             (None, None) => None,
-            (None, Some(_)) => return Err(Error::config("client_key is set, but client_certificate is not")),
+            (None, Some(_)) => {
+                return Err(Error::config(format!("{CLIENT_KEY} is set, but {CLIENT_CERTIFICATE} is not")));
+            }
             (Some(certificate), key) => {
-                let chain = read_pem("client_certificate", "certificate", certificate)?;
-                let (option, path) =
-                    key.as_ref().map_or(("client_certificate", certificate), |key| ("client_key", key));
+                let chain = read_pem(CLIENT_CERTIFICATE, "certificate", certificate)?;
+                let (option, path) = key.as_ref().map_or((CLIENT_CERTIFICATE, certificate), |key| (CLIENT_KEY, key));
                 let key = read_pem::<PrivateKeyDer>(option, "unencrypted private key", path)?.remove(0);
                 let pair = CertifiedKey::from_der(chain, key, &default_provider()).map_err(|cause| {
                     Error::config(format!("the client certificate and its key are not a pair: {cause}"))
@@ -140,11 +142,11 @@ pub(super) fn refuses_our_certificate(error: &rustls::Error) -> bool {
 
 /// Bundles often hold an odd certificate or two, which are left out.
 fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let mut roots: Vec<CertificateDer> = read_pem("ca_file", "certificate", path)?;
+    let mut roots: Vec<CertificateDer> = read_pem(CA_FILE, "certificate", path)?;
     roots.retain(|root| RootCertStore::empty().add(root.clone()).is_ok());
     if roots.is_empty() {
         let name = path.to_string_lossy();
-        return Err(Error::config(format!("ca_file {}: it holds no usable certificate", printable(&name))));
+        return Err(Error::config(format!("{CA_FILE} {}: it holds no usable certificate", printable(&name))));
     }
     Ok(roots)
 }

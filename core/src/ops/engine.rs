@@ -8,6 +8,7 @@ use super::normalize::normalize;
 use super::{Op, Request};
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::{CALL_TOOL, LIST_TOOLS};
 use crate::base::options::Options;
 use crate::base::process::ProcessMark;
 use crate::base::reporter::Reporter;
@@ -98,7 +99,8 @@ impl Engine {
             Op::CallTool => self.with_rounds(caller, method::CALL_TOOL, request).await.map(|(result, _)| result),
             _ => Box::pin(self.run_other(caller, request, params)).await,
         };
-        outcome.map_err(|error| blame_stop(job, error))
+        outcome
+            .map_err(|error| request.name_own_limits(blame_stop(job, error)).with_entry_keys(&self.options.entry_keys))
     }
 
     /// A raw request is no way round `allowed_tools` and `denied_tools`.
@@ -114,7 +116,7 @@ impl Engine {
             .filter_map(|(_, name)| crate::base::json::unquoted(name));
         match (&request.op, names.into_iter().find(|name| options.excludes_tool(name))) {
             (Op::Raw(raw), _) if raw.starts_with("tools/") => {
-                Err(Error::config("some tools are excluded, so use list_tools and call_tool"))
+                Err(Error::config(format!("some tools are excluded, so use {LIST_TOOLS} and {CALL_TOOL}")))
             }
             (Op::CallTool, Some(name)) => Err(Error::config(format!(
                 "the tool \"{}\" is excluded by the lists of allowed and denied tools",

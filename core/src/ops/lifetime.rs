@@ -36,7 +36,10 @@ impl OpenClient {
     /// With the channel for questions that it shares with its group.
     pub fn asking(target: Target, options: Options, questions: Arc<QuestionsOwner>) -> Result<Self> {
         static CLOSES_AT_EXIT: AtomicBool = AtomicBool::new(false);
-        let engine = Arc::new(Engine::new(target, options, questions.0.clone())?);
+        let entry_keys = options.entry_keys.clone();
+        let engine = Arc::new(
+            Engine::new(target, options, questions.0.clone()).map_err(|error| error.with_entry_keys(&entry_keys))?,
+        );
         if !CLOSES_AT_EXIT.swap(true, Ordering::AcqRel) {
             process::at_exit(at_exit);
         }

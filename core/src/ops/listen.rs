@@ -10,6 +10,7 @@ use super::{Engine, Request};
 use crate::base::error::{Error, ErrorKind, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
+use crate::base::names::LISTEN;
 use crate::era::{Listener, RpcRequest};
 use crate::runtime::{Backlog, Job, Stop, spawn};
 use crate::wire::{Notification, method};
@@ -220,7 +221,7 @@ impl Pump<'_> {
         }
         if granted.len() == 0 {
             let text =
-                format!("{} agreed to send none of the notifications that listen asked for", engine.reporter.label);
+                format!("{} agreed to send none of the notifications that were asked for", engine.reporter.label);
             return Err(Error::new(ErrorKind::Unsupported, text));
         }
         // Whatever changed before this moment was not announced.
@@ -273,14 +274,14 @@ fn checked_filter(given: &JsonObject) -> Result<JsonObject> {
             _ => {
                 let expected = "toolsListChanged, promptsListChanged and resourcesListChanged as booleans, and resourceSubscriptions as URIs";
                 return Err(Error::config(format!(
-                    "listen cannot take {} so: it takes {expected}",
+                    "{LISTEN} cannot take {} in that form: it takes {expected}",
                     crate::base::secrets::printable(&field)
                 )));
             }
         }
     }
     if filter.len() == 0 {
-        Err(Error::config("listen needs at least one kind of notification to ask for"))
+        Err(Error::config(format!("{LISTEN} needs at least one kind of notification to ask for")))
     } else {
         Ok(filter)
     }

@@ -5,6 +5,7 @@ use super::pages::{Pages, Turn};
 use super::{Engine, List, Request};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{JsonObject, Members};
+use crate::base::names::{MAX_LIST_BYTES, MAX_PAGES};
 use crate::era::{CallContext, RpcRequest};
 use crate::wire::code;
 
@@ -50,7 +51,7 @@ impl Engine {
             bytes = bytes.saturating_add(page.as_str().len());
             if bytes > options.max_list_bytes {
                 return Err(over_limit(format!(
-                    "{} bytes. Ask for single pages, or raise max_list_bytes",
+                    "{} bytes. Ask for single pages, or raise {MAX_LIST_BYTES}",
                     options.max_list_bytes
                 )));
             }
@@ -59,7 +60,7 @@ impl Engine {
                 Turn::More(cursor) => params.set_raw("cursor", &cursor),
             }
         }
-        Err(over_limit(format!("{} pages. Ask for single pages, or raise max_pages", options.max_pages)))
+        Err(over_limit(format!("{} pages. Ask for single pages, or raise {MAX_PAGES}", options.max_pages)))
     }
 
     fn admit(&self, list: &List, identity: Option<&str>, item: &Members) -> bool {

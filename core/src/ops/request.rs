@@ -7,6 +7,7 @@ use http::HeaderMap;
 use super::List;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject, Members};
+use crate::base::names::{CALL_MAX_TIMEOUT, CALL_TIMEOUT, COMPLETE, LISTEN};
 use crate::base::options::Options;
 use crate::base::secrets::printable;
 use crate::wire::{meta, method};
@@ -87,6 +88,15 @@ impl Request {
         (timeout, self.options.max_timeout.unwrap_or(client.max_timeout.max(timeout)))
     }
 
+    /// A limit that the call has set outranks the client's, so that is the one for an error to name.
+    pub(crate) fn name_own_limits(&self, error: Error) -> Error {
+        error.renaming(|key| match key {
+            "timeout" if self.options.timeout.is_some() => Some(String::from(CALL_TIMEOUT)),
+            "maxTimeout" if self.options.max_timeout.is_some() => Some(String::from(CALL_MAX_TIMEOUT)),
+            _ => None,
+        })
+    }
+
     pub(crate) fn checked(mut self) -> Result<Self> {
         self.gather_meta()?;
         self.take_answers()?;
@@ -100,7 +110,7 @@ impl Request {
                 return Err(Error::config("the resource's uri must be a string"));
             }
             Op::Complete if self.params.get("ref").is_none() || self.params.get("argument").is_none() => {
-                return Err(Error::config("complete needs a ref and an argument"));
+                return Err(Error::config(format!("{COMPLETE} needs a ref and an argument")));
             }
             Op::List(_) if self.params.get("cursor").is_some() => self.options.single_page = true,
             Op::List(_) => self.params.remove("cursor"),
@@ -193,7 +203,7 @@ fn check_raw_method(name: &str) -> Result<()> {
     } else if REFUSED_METHODS.contains(&name) || name.starts_with("notifications/") {
         refusal(ErrorKind::Unsupported, "is deprecated, removed or not a client's request in protocol 2026-07-28")
     } else if name == method::LISTEN {
-        refusal(ErrorKind::Unsupported, "opens a stream: use listen")
+        refusal(ErrorKind::Unsupported, &format!("opens a stream: use {LISTEN}"))
     } else {
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::normalize::normalize;
 use super::{Engine, Op, Request, elicit};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{JsonObject, Members};
+use crate::base::names::{self, MANUAL_INPUT, MAX_INPUT_ROUNDS, ON_ELICITATION};
 use crate::base::topic::Topic;
 use crate::era::{CallContext, RpcRequest};
 use crate::wire::method;
@@ -76,7 +77,7 @@ impl Engine {
             if round > self.options.max_input_rounds {
                 let (label, limit) = (&self.reporter.label, round - 1);
                 let text = format!(
-                    "{label} still wanted input after {limit} rounds. If it needs more, raise max_input_rounds"
+                    "{label} still wanted input after {limit} rounds. If it needs more, raise {MAX_INPUT_ROUNDS}"
                 );
                 return Err(Error::new(ErrorKind::Limit, text));
             }
@@ -116,9 +117,15 @@ impl Engine {
         let question = |request: &str| match Members::of(request).str("method").as_deref().unwrap_or_default() {
             method::ELICIT if can_ask => elicit::question(&Members::of(request))
                 .map_err(|problem| Error::protocol(format!("{label} sent an elicitation that {problem}"))),
-            method::ELICIT => Err(unsupported(format!(
-                "{label} needs an answer from the user. Set an elicitation handler, or take the round by hand"
-            ))),
+            method::ELICIT => Err(unsupported(match names::language() {
+                names::Language::Command => {
+                    format!("{label} needs an answer from the user. Run the command at a terminal")
+                }
+                _ => format!(
+                    "{label} needs an answer from the user. Set an elicitation handler with {ON_ELICITATION}, or take \
+                     the round by hand with {MANUAL_INPUT}"
+                ),
+            })),
             other => Err(unsupported(format!(
                 "{label} needs the client to answer {}. Only elicitation is supported: roots and sampling are deprecated",
                 self.reporter.secrets.quote(other)

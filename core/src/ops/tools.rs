@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Engine, List, Op, Request};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::FIXED_LIMIT;
 use crate::base::version::Era;
 use crate::era::{CallContext, RpcRequest};
 use crate::memory::mirrored_headers;
@@ -40,7 +41,7 @@ impl Engine {
     /// Lists the tools for the sake of one's schema. If that fails, the tool is taken to need no headers.
     async fn look_up(&self, caller: CallContext<'_>, name: &str, even_if_known: bool) -> Result<()> {
         let schemas = &self.memory.schemas;
-        let job = caller.job.within(LISTING_PATIENCE.min(caller.job.remaining() / 2), "timeout");
+        let job = caller.job.within(LISTING_PATIENCE.min(caller.job.remaining() / 2), FIXED_LIMIT);
         let Ok(_listing) = self.questions.serve(&job, schemas.listing.lock()).await else { return Ok(()) };
         if !even_if_known && schemas.get(name).is_some() {
             return Ok(());

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::timer::AN_AGE;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::names::{MAX_TIMEOUT, TIMEOUT};
 
 #[derive(Clone, Copy)]
 pub(super) struct Limit {
@@ -44,7 +45,7 @@ pub(super) struct Deadlines {
 
 impl Deadlines {
     pub fn new(now: Instant, timeout: Duration, max_timeout: Duration) -> Self {
-        let (quiet, total) = (Limit::new(now, timeout, "timeout"), Limit::new(now, max_timeout, "max_timeout"));
+        let (quiet, total) = (Limit::new(now, timeout, TIMEOUT), Limit::new(now, max_timeout, MAX_TIMEOUT));
         Self { quiet, total, paused: Duration::ZERO }
     }
 

@@ -20,6 +20,7 @@ pub(crate) use reply::{Answer, Foreign, Head, Reply};
 use crate::base::delivery::Unanswered;
 use crate::base::error::{Error, Result};
 use crate::base::json::Json;
+use crate::base::names::ENV;
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::base::target::Target;
@@ -109,7 +110,9 @@ impl Transport {
     pub fn logins(&self) -> Result<&http::Http> {
         match self {
             Self::Http(http) => Ok(http),
-            Self::Stdio(_) => Err(Error::config("a stdio server has no login: it takes its credentials from env")),
+            Self::Stdio(_) => {
+                Err(Error::config(format!("a stdio server has no login: give it its credentials with {ENV}")))
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use crate::base::challenge::Challenge;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::json::JsonObject;
+use crate::base::names::{AUTH, HEADERS, ON_ELICITATION};
 use crate::base::reporter::Reporter;
 use crate::base::secrets::Secrets;
 use crate::base::version;
@@ -122,14 +123,16 @@ impl Reply {
         let data = || self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.quote(data.as_str()));
         Some(match (self.kind(), self.status(), &self.answer) {
             (ErrorKind::Auth, ..) => {
-                "It wants credentials, or other ones: use the option auth, or an Authorization header".into()
+                format!(
+                    "It wants credentials, or other ones: use {AUTH}, or send an Authorization header with {HEADERS}"
+                )
             }
             (ErrorKind::Version, ..) => {
                 let theirs = self.rpc_error().map(RpcError::supported_versions).unwrap_or_default().join(", ");
                 format!("It supports [{}], and mcpdual supports [{}]", secrets.quote(&theirs), version::all())
             }
             (ErrorKind::Unsupported, ..) => format!(
-                "It needs a client capability: {}. Elicitation needs a handler; roots and sampling are deprecated, \
+                "It needs a client capability: {}. Elicitation needs {ON_ELICITATION}; roots and sampling are deprecated, \
                  and mcpdual leaves them out",
                 data().unwrap_or_else(|| "it does not say which".into())
             ),

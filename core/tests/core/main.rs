@@ -13,6 +13,7 @@ mod legacy_edge;
 mod listen;
 mod lists;
 mod main_job;
+mod messages;
 mod mirroring;
 mod probe;
 mod recovery;

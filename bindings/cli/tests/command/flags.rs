@@ -103,3 +103,24 @@ fn fresh_asks_again() {
     run(&server, &["tools", "--fresh"]).text();
     assert_eq!(server.wire().count("tools/list"), 2);
 }
+
+#[test]
+fn an_error_names_the_flag() {
+    let server = HttpServer::start(Kind::Modern);
+    run(&server, &["tools", "--max-connections", "0"]).fails(2, &["--max-connections must be at least 1"]);
+    run(&server, &["call", "--max-message-bytes", "50000", "big", "bytes=60000"])
+        .fails(8, &["raise --max-message-bytes"]);
+}
+
+#[test]
+fn every_flag_that_the_core_can_name_exists() {
+    let help = ["call", "login"].map(|verb| Home::new().command(&[verb, "--help"]).finish().text()).join("\n");
+    let table = include_str!("../../../../core/src/base/names/mod.rs");
+    let flags = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+        words.filter(|word| word.starts_with("--")).map(String::from).collect()
+    };
+    let (named, existing) = (flags(table), flags(&help));
+    assert!(named.len() > 20);
+    assert_eq!(named.iter().find(|flag| !existing.contains(flag)), None);
+}

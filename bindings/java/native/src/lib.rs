@@ -45,11 +45,13 @@ extern "system" fn Java_dev_mcpdual_Native_newId(_: Env, _: jclass) -> jlong {
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_mcpdual_Native_openClient(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
+    boundary::set_language(boundary::Language::Java);
     reporting(env, |env| boundary::client(&env.text(&config)).map(|client| HANDLES.insert(id, client)))
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_mcpdual_Native_openGroup(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
+    boundary::set_language(boundary::Language::Java);
     reporting(env, |env| boundary::group(&env.text(&config)).map(|group| HANDLES.insert(id, group)))
 }
 

@@ -4,6 +4,7 @@ use super::convert;
 use super::session::{self, Session};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::PROTOCOL_VERSION;
 use crate::base::version::{self, Era, Version};
 use crate::era::{CallContext, Connection, Connector, Refusal, RpcRequest};
 use crate::transport::{Answer, Channel, Dialect, Outgoing, Reply};
@@ -116,7 +117,7 @@ pub(crate) async fn initialize_pinned(
     if let Some(connection) = session::adopt(connector, channel, Some(pinned)) {
         return Ok(connection);
     }
-    let advice = format!("protocol_version is pinned to {pinned}: leave it at auto to have the version detected");
+    let advice = format!("{PROTOCOL_VERSION} is pinned to {pinned}: leave it at auto to have the version detected");
     let sessions = connector.options.keeps_sessions();
     let connection =
         initialize(connector, caller, channel, pinned, sessions).await.map_err(|refusal| match refusal {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::initialize;
 use super::session::ask_harmlessly;
 use crate::base::error::{ErrorKind, Result};
+use crate::base::names::FIXED_LIMIT;
 use crate::base::version::LEGACY_VERSIONS;
 use crate::era::{CallContext, Connection, Connector, Refusal, Support, Versions};
 
@@ -27,7 +28,7 @@ pub(crate) async fn try_each_revision(
         }
         caller.job.wait(connector.cleanups.finished()).await?;
         log::debug!("{}: trying initialize at {offered}", connector.reporter.label);
-        let job = caller.job.within(trial, "timeout");
+        let job = caller.job.within(trial, FIXED_LIMIT);
         let outcome = match connector.transport.open(&job).await {
             Ok(channel) => {
                 let outcome = initialize(connector, caller.aside(&job), &channel, offered, true).await;
@@ -66,7 +67,7 @@ pub(crate) async fn try_each_revision(
 /// `notifications/initialized`. An answered request shows that they are done with it.
 async fn settle(connector: &Connector, caller: CallContext<'_>, connection: &Connection) {
     if connection.dialect.session.is_some() {
-        let job = caller.job.within(LONGEST_SETTLING, "timeout");
+        let job = caller.job.within(LONGEST_SETTLING, FIXED_LIMIT);
         let _ = ask_harmlessly(connector, caller.aside(&job), &connection.channel, &connection.dialect).await;
     }
 }

@@ -7,6 +7,7 @@ use super::{Handshake, convert};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::locks::Mutex;
+use crate::base::names::{LEGACY_SESSION_ID, LEGACY_SESSIONS};
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::base::version::{Era, Version};
@@ -63,16 +64,17 @@ impl Drop for Owned {
 pub(crate) fn check_options(options: &Options, reporter: &Reporter) -> Result<()> {
     let Some(id) = &options.legacy_session_id else { return Ok(()) };
     reporter.secrets.learn(id);
-    match header_value("legacy_session_id", id)?.is_empty() {
-        true => Err(Error::config("legacy_session_id is empty. Leave it unset to have a session opened")),
-        false => Ok(()),
+    let invalid = |_| Error::config(format!("{LEGACY_SESSION_ID} holds a line break or another control character"));
+    if header_value("Mcp-Session-Id", id).map_err(invalid)?.is_empty() {
+        return Err(Error::config(format!("{LEGACY_SESSION_ID} is empty. Leave it unset to have a session opened")));
     }
+    Ok(())
 }
 
 /// A connection on the session that the caller supplied, if there is one. Its version is unknown unless it is pinned.
 pub(crate) fn adopt(connector: &Connector, channel: &Channel, version: Option<Version>) -> Option<Connection> {
     let id = connector.options.legacy_session_id.as_ref().filter(|_| connector.transport.has_headers())?;
-    let dialect = Dialect { era: Era::Legacy, version, session: header_value("legacy_session_id", id).ok() };
+    let dialect = Dialect { era: Era::Legacy, version, session: header_value("Mcp-Session-Id", id).ok() };
     let discovered = convert::discovered(&JsonObject::new(), version);
     let handshake = Handshake { discovered, offered: None, session: Session::Supplied };
     Some(Connection { channel: channel.clone(), dialect, legacy: Some(handshake.into()) })
@@ -83,8 +85,8 @@ pub(super) fn session_of(connection: &Connection) -> &Session {
 }
 
 pub(super) fn required(error: Error) -> Error {
-    let advice = "This legacy server needs a session, and sessions are off: turn on the legacy_sessions option";
-    error.with_kind(ErrorKind::LegacySessionRequired).adding(advice)
+    let advice = format!("This legacy server needs a session, and sessions are off: turn on {LEGACY_SESSIONS}");
+    error.with_kind(ErrorKind::LegacySessionRequired).adding(&advice)
 }
 
 pub(crate) async fn diagnose(
@@ -128,14 +130,17 @@ pub(crate) async fn diagnose(
             Finding::Required => return Diagnosis::Unobtainable(required(error.clone())),
             Finding::Expired => (
                 ErrorKind::LegacySessionExpired,
-                "The server no longer knows the session in legacy_session_id: open a new one, or leave the option unset",
+                format!(
+                    "The server no longer knows the session in {LEGACY_SESSION_ID}: open a new one, or leave it unset"
+                ),
             ),
             Finding::AnotherUsers => (
                 error.kind(),
-                "The legacy session may be good only for the credentials that opened it: use a client for each user",
+                "The legacy session may be good only for the credentials that opened it: use a client for each user"
+                    .into(),
             ),
         };
-        return Diagnosis::Unobtainable(error.clone().with_kind(kind).adding(advice));
+        return Diagnosis::Unobtainable(error.clone().with_kind(kind).adding(&advice));
     }
 }
 

@@ -9,6 +9,7 @@ use super::{Credential, Exchange, Http, Post, headers};
 use crate::auth::{Attempts, Authorizer, LoginStep, Refusal};
 use crate::base::error::{Error, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::AUTH;
 use crate::base::version::Era;
 use crate::net::Purpose;
 use crate::runtime::Job;
@@ -32,7 +33,7 @@ impl Http {
     }
 
     pub async fn log_in(&self, job: &Job, step: LoginStep, params: &JsonObject) -> Result<JsonObject> {
-        let missing = || Error::config("logging in and out needs the option auth, and no Authorization header");
+        let missing = || Error::config(format!("logging in and out needs {AUTH}, and no Authorization header"));
         self.authorizer.as_ref().ok_or_else(missing)?.run(job, step, params, self.ask_for_challenge(job)).await
     }
 

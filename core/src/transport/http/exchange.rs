@@ -11,6 +11,7 @@ use super::messages::{Messages, Unreadable};
 use super::{COURTESY_TIMEOUT, Credential, Http, Post, headers};
 use crate::base::delivery::{Delivery, Unanswered};
 use crate::base::error::{Error, ErrorKind, Fault, Result};
+use crate::base::names::FIXED_LIMIT;
 use crate::base::version::Era;
 use crate::net::{Body, Purpose, Response};
 use crate::runtime::Job;
@@ -88,7 +89,7 @@ impl<'a> Exchange<'a> {
     /// that can be read to its answer, and has nothing of the request's own, shows that it has not.
     #[cfg(feature = "auth")]
     pub(super) async fn read_ahead(&mut self) -> bool {
-        let job = self.job.within(COURTESY_TIMEOUT, "timeout");
+        let job = self.job.within(COURTESY_TIMEOUT, FIXED_LIMIT);
         let first = self.read(&job).await;
         let is_anonymous = matches!(&first, Ok(Incoming::Reply(reply)) if !reply.has_own_id());
         self.ahead = Some(first);
@@ -140,7 +141,7 @@ impl<'a> Exchange<'a> {
                     job.check()?;
                     if let Some(response) = http.hooks.response_to(&id, &method, reporter) {
                         let response = Outgoing::unanswered(response, self.dialect, self.own_headers);
-                        let job = job.within(COURTESY_TIMEOUT, "timeout");
+                        let job = job.within(COURTESY_TIMEOUT, FIXED_LIMIT);
                         Box::pin(http.send_and_forget(&job, Method::POST, response)).await;
                     }
                     continue;

@@ -7,6 +7,7 @@ use http::header::{self, HeaderName};
 use http::{HeaderMap, HeaderValue};
 
 use crate::base::error::{Error, Result};
+use crate::base::names::LEGACY_SESSION_ID;
 use crate::base::version::Era;
 use crate::net::{USER_AGENT, header_value};
 use crate::transport::{Head, Outgoing};
@@ -43,7 +44,7 @@ pub(crate) fn checked(pairs: &[(String, String)]) -> Result<HeaderMap> {
             return Err(Error::config(format!("the name of header {} (\"{start}…\") {problem}", index + 1)));
         };
         if name == SESSION {
-            return Err(Error::config("Mcp-Session-Id cannot be set as a header: use the legacy_session_id option"));
+            return Err(Error::config(format!("Mcp-Session-Id cannot be set as a header: use {LEGACY_SESSION_ID}")));
         }
         if OURS.contains(&name.as_str()) {
             log::debug!("ignoring the {name} header, which mcpdual sets itself");

@@ -9,6 +9,7 @@ use super::program::Program;
 use super::{Ending, Process, supervisor};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locks::Mutex;
+use crate::base::names::MAX_RESTARTS;
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::runtime::{Job, Stop};
@@ -72,7 +73,7 @@ impl Launcher {
         }
         let error = last.death().unwrap_or_else(|| Error::new(ErrorKind::Connection, "the server has ended"));
         let mut error = error
-            .adding(&format!("It is not started again now: the limit is {limit} restarts a minute (max_restarts)"));
+            .adding(&format!("It is not started again now: the limit is {limit} restarts a minute ({MAX_RESTARTS})"));
         error.0.fault = None;
         Err(error.with_kind(ErrorKind::Connection))
     }

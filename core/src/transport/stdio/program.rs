@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::names::{CWD, ENV};
 use crate::base::options::Options;
 use crate::base::secrets::{Secrets, printable};
 use crate::base::target::assigned_name;
@@ -33,7 +34,7 @@ impl Program {
             return Err(Error::config("the server's command or environment holds a NUL character"));
         }
         if options.env.iter().any(|(name, _)| name.is_empty() || holds(name, b'=') || holds(name, 0)) {
-            return Err(Error::config("a name in env is empty, or holds \"=\" or a NUL character"));
+            return Err(Error::config(format!("a name in {ENV} is empty, or holds \"=\" or a NUL character")));
         }
 
         let inherited = std::env::vars_os().filter(|(name, _)| options.inherit_env || is_inherited(name));
@@ -55,7 +56,7 @@ impl Program {
         let failure = |problem: String| Error::new(ErrorKind::Connection, format!("cannot start {label}: {problem}"));
         let cwd = std::path::absolute(self.cwd.as_deref().unwrap_or(".".as_ref())).unwrap_or_default();
         if self.cwd.is_some() && !cwd.is_dir() {
-            return Err(failure(format!("its cwd, {}, is not a folder", printable(&cwd.to_string_lossy()))));
+            return Err(failure(format!("{CWD}, {}, is not a folder", printable(&cwd.to_string_lossy()))));
         }
         // Looked up here so that Windows finds `npx.cmd`, and Unix can spawn without forking a large host.
         let name = &self.command[0];
@@ -64,7 +65,7 @@ impl Program {
             failure(match (cwd.join(name).exists(), name.as_encoded_bytes().contains(&b' ')) {
                 (true, _) => "it is not an executable on PATH. Give its path, or the interpreter that runs it".into(),
                 _ if assigned_name(&name.to_string_lossy()).is_some() => {
-                    "no shell is involved, so set variables with the option env".into()
+                    format!("no shell is involved, so set variables with {ENV}")
                 }
                 (_, true) => "no such program was found. Give the program and each argument separately".into(),
                 _ => "no such program was found. Install it, or give its full path".into(),

@@ -10,6 +10,7 @@ use super::launcher::Context;
 use super::platform::{self, Child};
 use super::{Ending, Process};
 use crate::base::error::{Error, ErrorKind, Fault, Result};
+use crate::base::names::ENV;
 use crate::runtime::{sleep, spawn, start_shared_thread, timeout};
 
 /// The two graces and the kill fit in the two seconds that all clients have at exit.
@@ -121,7 +122,9 @@ fn fail_calls(process: &Process, ending: Ending, status: Option<Option<ExitStatu
         Ending::EndlessLine => reporter.too_large(process.context.max_message_bytes).with_fault(Fault::Exited),
         // It has no fault to recover from, since another process would stop in the same way.
         Ending::WantsTerminal => lost("was stopped for using the terminal, as a prompt for a password does".into())
-            .adding("A server cannot ask there: give it its credentials another way, such as an ssh agent or env"),
+            .adding(&format!(
+                "A server cannot ask there: give it its credentials another way, such as an ssh agent or {ENV}"
+            )),
         _ => lost(format!("{what} before it answered")).with_fault(Fault::Exited),
     };
     death.0.exit_status = code;

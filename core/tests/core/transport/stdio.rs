@@ -54,7 +54,7 @@ fn what_cannot_be_started_is_explained() {
         ("mcpdual-absent", options(), ErrorKind::Connection, "no such program"),
         ("sh -c hunter2", options(), ErrorKind::Connection, "each argument separately"),
         ("API_KEY=hunter2", options(), ErrorKind::Connection, "API_KEY=…: no shell is involved"),
-        ("API_KEY=a/hunter2 sh", options(), ErrorKind::Connection, "the option env"),
+        ("API_KEY=a/hunter2 sh", options(), ErrorKind::Connection, "variables with env"),
         ("server.py", options().cwd(folder.path()), ErrorKind::Connection, "interpreter"),
         ("sh", options().cwd(folder.path().join("absent")), ErrorKind::Connection, "is not a folder"),
         ("", options(), ErrorKind::Config, "empty"),
