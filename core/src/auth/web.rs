@@ -112,6 +112,7 @@ impl Web<'_> {
                     format!("logging in needs {}, which did not answer within {PATIENCE:?}", self.quote(&shown(url)));
                 return Error::new(ErrorKind::Timeout, text);
             }
+            let error = error.in_slow_step(format_args!("no answer came"));
             // It says nothing of the MCP request, which must not pass for sent or for broken.
             let kind = match error.kind() {
                 ErrorKind::Auth | ErrorKind::Cancelled | ErrorKind::Closed => return error,
@@ -153,10 +154,14 @@ impl Web<'_> {
 
     /// An OAuth endpoint's answer that is not a success.
     pub fn refused(&self, what: &str, document: &Document) -> Error {
-        let said = ["error", "error_description"].map(|key| document.json.get_str(key).map(|text| self.quote(&text)));
-        let said: String = said.into_iter().flatten().map(|text| format!(": {text}")).collect();
+        let said = ["error", "error_description"]
+            .map(|key| document.json.get_str(key).map(|text| self.server.reporter.secrets.quote_briefly(&text)));
+        let said = said.into_iter().flatten().collect::<Vec<_>>().join(": ");
         let (place, status) = (self.quote(&shown(&document.url)), document.status);
-        let mut error = failure(format!("{place} answered {what} with HTTP {status}{said}"));
+        let mut error = failure(format!("{place} answered {what} with HTTP {status}"));
+        if !said.is_empty() {
+            error = error.quoting(&said);
+        }
         error.0.status = Some(status).filter(|_| !document.is_success());
         if document.is_passing_fault() { error.adding("Try again later") } else { error }
     }

@@ -18,6 +18,16 @@ pub(crate) struct Unanswered {
     pub delivery: Delivery,
 }
 
+impl Unanswered {
+    /// The error. If it is a timeout, it says how far `method` had got with the server `label`.
+    pub fn into_error(self, label: &str, method: &str) -> Error {
+        match self.delivery {
+            Delivery::NotReceived => self.error.in_slow_step(format_args!("{label} did not take in {method}")),
+            Delivery::MaybeReceived => self.error.in_slow_step(format_args!("{label} did not answer {method}")),
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn not_received(self) -> Unanswered {
         Unanswered { error: self, delivery: Delivery::NotReceived }

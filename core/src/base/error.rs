@@ -6,8 +6,11 @@ use std::time::Duration;
 
 use crate::base::json::{Json, JsonObject};
 use crate::base::names::{self, EntryKeys};
+use crate::base::timeouts::Expiry;
 
 const CHECK_RESOURCES: &str = "Check this process's resource limits";
+/// A server's words stand in the middle of a message only up to this many characters.
+const LONGEST_INLINE_QUOTATION: usize = 120;
 
 /// A result whose error is an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
@@ -92,8 +95,12 @@ pub(crate) struct Details {
     pub kind: ErrorKind,
     /// The cause and the advice, with the names of options not yet spelled.
     text: String,
+    /// Long text from the server, which always comes last.
+    quotations: String,
     /// What the user reads.
     message: String,
+    /// Set in a timeout until a step has said what it was waiting for.
+    pub(super) expiry: Option<Expiry>,
     pub code: Option<i64>,
     pub data: Option<Json>,
     pub status: Option<u16>,
@@ -112,7 +119,9 @@ impl Error {
         Self(Box::new(Details {
             kind,
             text: String::new(),
+            quotations: String::new(),
             message: String::new(),
+            expiry: None,
             code: None,
             data: None,
             status: None,
@@ -222,16 +231,33 @@ impl Error {
         self
     }
 
-    /// Replaces the text, and keeps the rest.
+    /// Replaces the cause and the advice, and keeps the rest.
     pub(crate) fn with_text(mut self, text: String) -> Self {
-        self.0.message = names::spelled(&text);
+        self.0.message = names::spelled(&text) + &self.0.quotations;
+        self.0.expiry = None;
         self.0.text = text;
         self
     }
 
-    /// Adds a sentence to the text.
+    /// Adds a sentence of cause or advice.
     pub(crate) fn adding(self, sentence: &str) -> Self {
         let text = format!("{}. {sentence}", self.0.text.trim_end_matches('.'));
+        self.with_text(text)
+    }
+
+    /// Adds a sentence that quotes the server. It stays behind any advice, even advice that is added later.
+    pub(crate) fn ending_with(mut self, quotation: &str) -> Self {
+        self.0.quotations = format!("{}. {quotation}", self.0.quotations.trim_end_matches('.'));
+        let text = self.0.text.trim_end_matches('.').to_owned();
+        self.with_text(text)
+    }
+
+    /// Adds a server's own words, from `Secrets::quote`: after a colon if they are short, and otherwise at the end.
+    pub(crate) fn quoting(self, said: &str) -> Self {
+        if said.chars().count() > LONGEST_INLINE_QUOTATION {
+            return self.ending_with(&format!("It said: {said}"));
+        }
+        let text = format!("{}: {said}", self.0.text);
         self.with_text(text)
     }
 

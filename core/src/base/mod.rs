@@ -16,5 +16,6 @@ pub(crate) mod process;
 pub(crate) mod reporter;
 pub(crate) mod secrets;
 pub(crate) mod target;
+mod timeouts;
 pub(crate) mod topic;
 pub(crate) mod version;

@@ -160,7 +160,9 @@ impl Connector {
     pub(super) async fn reconnect(&self, caller: CallContext<'_>, need: Need<'_>) -> Result<Arc<Connection>> {
         let job = caller.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
         let caller = caller.aside(&job);
-        let turn = self.turns.take(&job, &self.questions).await?;
+        let turn = self.turns.take(&job, &self.questions).await.map_err(|error| {
+            error.in_slow_step(format_args!("another call did not finish connecting to {}", self.reporter.label))
+        })?;
 
         let current = self.current();
         let usable = current.clone().filter(|connection| connection.is_usable());

@@ -11,7 +11,7 @@ use crate::base::names::FIXED_LIMIT;
 use crate::base::version::{self, Version};
 use crate::runtime::Job;
 use crate::transport::http::old_transport;
-use crate::transport::{Answer, Channel, Dialect, Reply};
+use crate::transport::{Answer, Channel, Dialect, Reply, Sent};
 
 /// The limit on `server/discover` after a refused `initialize`, since some legacy servers never answer it.
 const LAST_CHANCE: Duration = Duration::from_secs(5);
@@ -107,6 +107,7 @@ impl<'a> Detection<'a> {
         log::debug!("{}: probing with {method} as {version}", reporter.label);
         let is_last_chance = self.initialize_error.is_some();
         let outcome = self.observe(method, version, is_last_chance).await;
+        let outcome = outcome.map_err(|unanswered| unanswered.into_error(&reporter.label, method));
         let (observed, error) = match &outcome {
             Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(reporter, method, self.caller.headers)),
             Ok(None) => (
@@ -134,7 +135,7 @@ impl<'a> Detection<'a> {
     }
 
     /// `None` is silence.
-    async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Result<Option<Reply>> {
+    async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Sent<Option<Reply>> {
         let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, FIXED_LIMIT);
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
         let rpc = RpcRequest::opening(self.caller.aside(&job), method, &params);
@@ -145,7 +146,7 @@ impl<'a> Detection<'a> {
         let exchange = self.connector.start(&self.channel, &dialect, &rpc).await?;
         // An `initialize` that is queued behind an unread probe would pin a dual-era server to legacy.
         if legacy::IS_BUILT_IN && !is_last_chance {
-            return Ok(exchange.reply_unless_silent(options.probe_delay).await?);
+            return exchange.reply_unless_silent(options.probe_delay).await;
         }
         Ok(Some(exchange.reply().await?))
     }

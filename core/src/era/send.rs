@@ -40,7 +40,8 @@ impl Connector {
                 Ok(reply) => reply,
                 Err(unanswered) => {
                     let remedy = recovery::for_failure(&unanswered, rpc.has_effects);
-                    let (error, may_have_run) = (unanswered.error, unanswered.delivery == Delivery::MaybeReceived);
+                    let may_have_run = unanswered.delivery == Delivery::MaybeReceived;
+                    let error = unanswered.into_error(&self.reporter.label, rpc.method);
                     if resent || remedy != Remedy::Resend || (rpc.listener.is_some() && may_have_run) {
                         return Err(if rpc.has_effects && may_have_run { error.with_unknown_outcome() } else { error });
                     }

@@ -289,7 +289,10 @@ impl Servers {
         let mut revision = self.revision.subscribe();
         loop {
             let Some(until) = until(&mut self.members.lock()) else { return Ok(()) };
-            self.questions.serve_until(job, Some(until), revision.changed()).await?;
+            let changed = self.questions.serve_until(job, Some(until), revision.changed()).await;
+            changed.map_err(|error| {
+                error.in_slow_step(format_args!("a server of the group did not start and send its list"))
+            })?;
         }
     }
 

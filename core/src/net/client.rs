@@ -206,7 +206,7 @@ fn never_sent(error: Error) -> Error {
     if error.kind() != ErrorKind::Timeout {
         return error;
     }
-    error.adding(&format!(
+    error.in_slow_step(format_args!("no connection became free")).adding(&format!(
         "The request was never sent: it waited behind others for a connection. To run more at once, raise \
          {MAX_CONNECTIONS} or the process's limit on descriptors"
     ))

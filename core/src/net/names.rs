@@ -25,7 +25,10 @@ pub(super) async fn resolve(job: &Job, host: &str) -> Result<Vec<SocketAddr>> {
         return Ok(vec![SocketAddr::new(address, 0)]);
     }
     let look_up = join_or_start(host)?;
-    match &job.wait(look_up.wait()).await?.0 {
+    let timed_out = |error: Error| {
+        error.in_network_step(format_args!("the name {host} was not resolved"), "Check the name server and the network")
+    };
+    match &job.wait(look_up.wait()).await.map_err(timed_out)?.0 {
         Ok(addresses) => Ok(addresses.clone()),
         Err(cause) => Err(Error::from_os(&format!("resolve {host}"), cause, "Check the name and the network")),
     }

@@ -80,12 +80,18 @@ impl Route {
         reporter: &Reporter,
     ) -> Result<Connected> {
         let Origin { host, port, .. } = self.first_hop();
-        let socket = dial(&job.within(tcp_timeout, TCP_TIMEOUT), addresses, *port).await?.map_err(|cause| {
-            names::forget(host);
-            let role = if self.proxy.is_some() { "proxy" } else { "server" };
-            let advice = format!("Check that the {role} is running, and that the host and port are right");
-            Error::from_os(&format!("connect to {host}:{port}"), &cause, &advice)
-        })?;
+        let timed_out = |error: Error| {
+            let advice = "Check the host and port, and that no firewall or missing proxy is in the way";
+            error.in_network_step(format_args!("no TCP connection to {host}:{port} was made"), advice)
+        };
+        let socket = dial(&job.within(tcp_timeout, TCP_TIMEOUT), addresses, *port).await.map_err(timed_out)?.map_err(
+            |cause| {
+                names::forget(host);
+                let role = if self.proxy.is_some() { "proxy" } else { "server" };
+                let advice = format!("Check that the {role} is running, and that the host and port are right");
+                Error::from_os(&format!("connect to {host}:{port}"), &cause, &advice)
+            },
+        )?;
         let mut stream = Stream::Plain(socket);
         if let Some(proxy) = &self.proxy {
             stream = self.secure(job, stream, &proxy.origin, Alpn::Http1, reporter).await?;
@@ -108,13 +114,25 @@ impl Route {
             .map_err(|cause| Error::config(format!("the host {} cannot be used with TLS: {cause}", to.host)))?;
         let config = self.tls.config(job, alpn).await?.map_err(|cause| failure(std::io::Error::other(cause)))?;
         let handshake = Box::pin(TlsConnector::from(config).connect(name, stream));
-        Ok(Stream::Tls(Box::new(job.wait(handshake).await?.map_err(failure)?)))
+        let timed_out = |error: Error| {
+            error.in_network_step(
+                format_args!("the TLS handshake with {}:{} did not end", to.host, to.port),
+                "Check the URL's scheme and port",
+            )
+        };
+        Ok(Stream::Tls(Box::new(job.wait(handshake).await.map_err(timed_out)?.map_err(failure)?)))
     }
 
     async fn tunnel(&self, job: &Job, stream: Stream, proxy: &Proxy, reporter: &Reporter) -> Result<Stream> {
         let mut connection = Http1::new(stream);
         connection.begin(http1::encode_connect(&self.origin, proxy), &bytes::Bytes::new());
-        let answer = job.wait_pinned(pin!(connection.read_head())).await?;
+        let timed_out = |error: Error| {
+            error.in_network_step(
+                format_args!("the proxy did not connect us to {}", reporter.label),
+                "Check that the proxy can reach the server",
+            )
+        };
+        let answer = job.wait_pinned(pin!(connection.read_head())).await.map_err(timed_out)?;
         let reason = match answer {
             Ok(head) if (200..300).contains(&head.status) => return Ok(connection.into_stream()),
             Ok(head) => format!("it answered with HTTP {}", head.status),

@@ -80,7 +80,12 @@ impl Engine {
                 .map(|event| Ok(Some(event)))
                 .or_else(|| state.end.clone().map(|end| end.map(|()| None))),
         });
-        match self.questions.serve(job, next).await? {
+        match self
+            .questions
+            .serve(job, next)
+            .await
+            .map_err(|error| error.in_slow_step(format_args!("no event came")))?
+        {
             Ok(Some(Notification { method, params })) => {
                 let is_missed = method == MISSED;
                 Ok(JsonObject::new()
@@ -129,7 +134,9 @@ impl Engine {
             let failure = || state.end.clone().map(|end| Err(end.err().unwrap_or_else(unacknowledged)));
             state.acknowledged.clone().map(Ok).or_else(failure)
         });
-        let acknowledged = self.questions.serve(job, acknowledged).await?;
+        let acknowledged = self.questions.serve(job, acknowledged).await.map_err(|error| {
+            error.in_slow_step(format_args!("{} did not acknowledge the subscription", self.reporter.label))
+        })?;
         job.check()?;
         let result = JsonObject::new().with("subscription", unclaimed.1).with("notifications", acknowledged?);
         std::mem::forget(unclaimed);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::timer::AN_AGE;
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::Error;
 use crate::base::names::{MAX_TIMEOUT, TIMEOUT};
 
 #[derive(Clone, Copy)]
@@ -20,9 +20,7 @@ impl Limit {
     }
 
     pub fn error(self) -> Error {
-        let Self { length, option, .. } = self;
-        let text = format!("the server did not answer within {length:?}. If it needs longer, raise {option}");
-        Error::new(ErrorKind::Timeout, text)
+        Error::timed_out(self.length, self.option)
     }
 }
 

@@ -96,20 +96,14 @@ impl Reply {
         }
     }
 
-    /// What the server said, as a phrase.
-    pub fn describe(&self, secrets: &Secrets) -> String {
+    /// What kind of answer this is, as a phrase.
+    fn describe(&self) -> String {
         let body = match &self.answer {
             Answer::Result(_) => "a result".into(),
-            Answer::Error { error, .. } => {
-                let number = error.code.map(|code| format!(" {code}")).unwrap_or_default();
-                format!("error{number}: {}", secrets.quote(&error.message))
-            }
+            Answer::Error { error, .. } => error.code.map_or("an error".into(), |code| format!("error {code}")),
             Answer::Foreign(Foreign::Empty) => "an empty body".into(),
-            Answer::Foreign(Foreign::WebPage { title: None }) => "a web page".into(),
-            Answer::Foreign(Foreign::WebPage { title: Some(title) }) => {
-                format!("a web page titled \"{}\"", secrets.quote(title))
-            }
-            Answer::Foreign(Foreign::Text(text)) => format!("a body that is not MCP: {}", secrets.quote(text)),
+            Answer::Foreign(Foreign::WebPage { .. }) => "a web page".into(),
+            Answer::Foreign(Foreign::Text(_)) => "a body that is not MCP".into(),
         };
         match self.status().and_then(|status| StatusCode::from_u16(status).ok()) {
             Some(status) if !self.accepted() || matches!(self.answer, Answer::Foreign(_)) => {
@@ -119,8 +113,22 @@ impl Reply {
         }
     }
 
+    /// The server's own words, if it has any.
+    fn said(&self, secrets: &Secrets) -> Option<String> {
+        match &self.answer {
+            // This is the answer to the request, and the caller has no other way to read it.
+            Answer::Error { error, own_id: true } => Some(secrets.quote(&error.message)),
+            Answer::Error { error, own_id: false } => Some(secrets.quote_briefly(&error.message)),
+            Answer::Foreign(Foreign::WebPage { title: Some(text) } | Foreign::Text(text)) => {
+                Some(secrets.quote_briefly(text))
+            }
+            Answer::Result(_) | Answer::Foreign(_) => None,
+        }
+    }
+
     fn advice(&self, secrets: &Secrets) -> Option<String> {
-        let data = || self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.quote(data.as_str()));
+        let data =
+            || self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.quote_briefly(data.as_str()));
         Some(match (self.kind(), self.status(), &self.answer) {
             (ErrorKind::Auth, ..) => {
                 format!(
@@ -129,7 +137,7 @@ impl Reply {
             }
             (ErrorKind::Version, ..) => {
                 let theirs = self.rpc_error().map(RpcError::supported_versions).unwrap_or_default().join(", ");
-                format!("It supports [{}], and mcpdual supports [{}]", secrets.quote(&theirs), version::all())
+                format!("It supports [{}], and mcpdual supports [{}]", secrets.quote_briefly(&theirs), version::all())
             }
             (ErrorKind::Unsupported, ..) => format!(
                 "It needs a client capability: {}. Elicitation needs {ON_ELICITATION}; roots and sampling are deprecated, \
@@ -149,8 +157,11 @@ impl Reply {
     /// `headers` are the call's own, whose values are secrets too.
     pub fn to_error(&self, reporter: &Reporter, method: &str, headers: &HeaderMap) -> Error {
         let secrets = reporter.secrets.and_headers(headers);
-        let text = format!("{} answered {method} with {}", reporter.label, self.describe(&secrets));
+        let text = format!("{} answered {method} with {}", reporter.label, self.describe());
         let mut error = Error::new(self.kind(), text);
+        if let Some(said) = self.said(&secrets) {
+            error = error.quoting(&said);
+        }
         error.0.code = self.code();
         error.0.data = self.rpc_error().and_then(|error| error.data.as_ref()).map(|data| secrets.mask_json(data));
         error.0.status = self.status().filter(|_| !self.accepted());

@@ -1,10 +1,13 @@
 //! What an error's text says, and in which order.
 
+use std::net::TcpListener;
 use std::time::Duration;
 
 use mcpdual_core::{Client, Config, Options};
 use mcpdual_fixtures::{Kind, StdioServer};
 use serde_json::{Value, json};
+
+use crate::support::{Server, answering, echo};
 
 const SHORT: Duration = Duration::from_millis(50);
 
@@ -42,4 +45,31 @@ fn a_mistake_in_an_entry_is_named_by_its_key() {
         let error = silent_on_calls(keys).1.client("one", Options::new()).unwrap_err();
         assert!(error.message().contains(expected), "{error}");
     }
+}
+
+#[test]
+fn a_long_body_comes_after_the_advice_and_is_cut_short() {
+    let trace = "at org.example.Filter.apply(Filter.java:1). ".repeat(100);
+    let server = answering(Kind::Modern, "tools/call", move |x| x.reply(500, json!({"trace": trace})));
+    let error = echo(&server.client(), "hi").unwrap_err();
+    let (ours, theirs) = error.message().split_once(". It said: ").unwrap();
+    assert!(ours.contains("HTTP 500") && ours.contains("Try again later") && ours.ends_with("send it again"), "{ours}");
+    assert!(!ours.contains("Filter") && theirs.contains("Filter") && theirs.len() < 310, "{error}");
+}
+
+#[test]
+fn a_timeout_names_its_step() {
+    // The system accepts connections to it, and nobody ever reads them.
+    let deaf = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = deaf.local_addr().unwrap();
+    for (scheme, step) in [("https", "the TLS handshake with 127.0.0.1"), ("http", "did not answer tools/list")] {
+        let options = Options::new().connect_timeout(Duration::from_secs(2));
+        let error = Client::new(format!("{scheme}://{address}/mcp"), options).unwrap().connect().wait().unwrap_err();
+        assert!(error.message().contains(step) && error.message().ends_with("raise connect_timeout"), "{error}");
+    }
+    let (_server, config) = silent_on_calls(json!({"timeout": 500}));
+    let client = config.client("one", Options::new()).unwrap();
+    client.connect().wait().unwrap();
+    let error = echo(&client, "hi").unwrap_err();
+    assert!(error.message().contains("did not answer tools/call within 500ms"), "{error}");
 }

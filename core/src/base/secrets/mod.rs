@@ -24,6 +24,7 @@ const TELLING_START: usize = 16;
 const MOST_LEARNED: usize = 256;
 const MOST_LEARNED_PER_COOKIE: usize = 8;
 const QUOTE_BYTES: usize = 1000;
+const BRIEF_QUOTE_BYTES: usize = 300;
 /// Text is masked before it is cut, and a secret that straddles the cut must still be seen whole.
 const QUOTE_WINDOW: usize = 64 * 1024;
 
@@ -128,10 +129,19 @@ impl Secrets {
         json::map_strings(value, |text| self.mask(text))
     }
 
-    /// The start of `text`, on one line.
+    /// The start of `text`, masked and on one line.
     pub fn quote(&self, text: &str) -> String {
+        self.quote_start(text, QUOTE_BYTES)
+    }
+
+    /// Like `quote`, for text that is seldom worth reading to its end, such as the body of an HTTP error.
+    pub fn quote_briefly(&self, text: &str) -> String {
+        self.quote_start(text, BRIEF_QUOTE_BYTES)
+    }
+
+    fn quote_start(&self, text: &str, bytes: usize) -> String {
         let masked = self.mask(start_of(text, QUOTE_WINDOW));
-        let shown = start_of(masked.trim(), QUOTE_BYTES);
+        let shown = start_of(masked.trim(), bytes);
         let ellipsis = if shown.len() < masked.trim().len() { "…" } else { "" };
         format!("{}{ellipsis}", printable(shown).replace('\n', "\\n"))
     }

@@ -47,7 +47,7 @@ pub(crate) async fn initialize(
     let reply = connector
         .exchange_after_refusal(channel, &dialect, &RpcRequest::opening(caller, INITIALIZE, &params))
         .await
-        .map_err(Error::from)?;
+        .map_err(|unanswered| unanswered.into_error(&reporter.label, INITIALIZE))?;
 
     let answered = match &reply.answer {
         Answer::Result(result) if reply.accepted() => {
@@ -88,7 +88,7 @@ pub(crate) async fn initialize(
 
     let announcement = Outgoing::unanswered(wire::notification(INITIALIZED, None), &dialect, caller.headers);
     let announcing = async { channel.start(caller.job, announcement).await?.reply().await };
-    let receipt = announcing.await.map_err(Error::from)?;
+    let receipt = announcing.await.map_err(|unanswered| unanswered.into_error(&reporter.label, INITIALIZED))?;
     // A server that does not know the notification is not waiting for it.
     if !receipt.accepted() && receipt.code() != Some(code::METHOD_NOT_FOUND) {
         let error = receipt.to_error(reporter, INITIALIZED, caller.headers);

@@ -60,6 +60,10 @@ impl Http {
     }
 }
 
+fn no_token(error: Error) -> Error {
+    error.in_slow_step(format_args!("no token was obtained"))
+}
+
 fn refusal_in(head: &Head) -> Refusal {
     Refusal { status: head.status, challenge: head.challenge.clone().unwrap_or_default() }
 }
@@ -74,8 +78,10 @@ impl<'a> Exchange<'a> {
     ) -> Sent<()> {
         let (job, mut attempts) = (self.job, Attempts::default());
         loop {
-            let (header, identity) =
-                authorizer.fresh_credential(job, &mut attempts).await.map_err(Error::not_received)?;
+            let (header, identity) = authorizer
+                .fresh_credential(job, &mut attempts)
+                .await
+                .map_err(|error| no_token(error).not_received())?;
             self.begin_reading(http.send(job, post, &Credential { header, identity }).await?);
             if self.head.status != 401 {
                 authorizer.note_accepted(&attempts);
@@ -88,7 +94,7 @@ impl<'a> Exchange<'a> {
             // Read before a login, which can outlast the connection.
             let shows_a_run = Box::pin(self.read_ahead()).await;
             let may_have_run = post.message.has_effects && shows_a_run;
-            match Box::pin(authorizer.recover(job, &refusal, &mut attempts)).await {
+            match Box::pin(authorizer.recover(job, &refusal, &mut attempts)).await.map_err(no_token) {
                 Ok(is_replaced) if may_have_run || !is_replaced => return Ok(()),
                 Ok(_) => {}
                 Err(error) => return Err(if may_have_run { error.maybe_received() } else { error.not_received() }),

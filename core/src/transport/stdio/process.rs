@@ -281,7 +281,7 @@ impl Process {
         let lines: Vec<_> = tail.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         let last = lines[lines.len().saturating_sub(QUOTED_STDERR_LINES)..].join(" | ");
         let shown: String = last.chars().skip(last.chars().count().saturating_sub(800)).collect();
-        error = error.adding(&format!("Its stderr ends: {shown}"));
+        error = error.ending_with(&format!("Its stderr ends: {shown}"));
         error.0.stderr = Some(tail);
         error
     }

@@ -232,7 +232,7 @@ fn an_error_carries_the_servers_code_data_and_retry_after() {
 #[test]
 fn what_is_not_mcp_is_named() {
     let error = error_from(|x| x.respond(200, "text/html", "<!doctype html><title>Sign in</title>"));
-    assert_error(&error, ErrorKind::Protocol, "a web page titled \"Sign in\"");
+    assert_error(&error, ErrorKind::Protocol, "a web page: Sign in");
     let error = error_from(|x| x.respond(501, "text/html", "<p>Unsupported method"));
     assert_error(&error, ErrorKind::Http, "Check that the URL is the server's MCP endpoint");
     let error = error_from(|x| x.write_raw("SSH-2.0-OpenSSH\r\n\r\n"));
