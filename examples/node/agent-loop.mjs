@@ -44,7 +44,7 @@ async function runTool(call) {
   }
 }
 
-const group = await Group.connect(config, { legacySessions: true });
+const group = await Group.connect(config);
 try {
   for (const { name, error } of (await group.status()).servers) if (error) console.error(`${name}: ${error.message}`);
 

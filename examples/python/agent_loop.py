@@ -37,7 +37,7 @@ def run_tool(group: mcpdual.Group, name: str, arguments: str) -> str:
 
 
 config, question = sys.argv[1:]
-with mcpdual.Group(config, legacy_sessions=True) as group:
+with mcpdual.Group(config) as group:
     for server in group.status().servers:
         print(f"{server.name}: {server.error.message if server.error else server.state}")
     messages = [{"role": "user", "content": question}]
