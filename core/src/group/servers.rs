@@ -14,7 +14,7 @@ use crate::base::locks::Mutex;
 use crate::base::names::{CALL_HEADERS, CALL_META, CLIENT_ID, ISSUER, LEGACY_SESSION_ID};
 use crate::base::options::Options;
 use crate::base::process::ProcessMark;
-use crate::base::secrets::names_a_secret;
+use crate::base::secrets::{is_harmless_header, printable};
 use crate::base::topic::Topic;
 use crate::config::Config;
 use crate::ops::{Engine, List, Op, OpenClient, Request};
@@ -55,10 +55,11 @@ impl OpenGroup {
                 "a token or {CLIENT_ID} belongs to one server, and a group would offer it to all. {advice}"
             )));
         }
-        if let Some((name, _)) = defaults.headers.iter().find(|(name, _)| names_a_secret(name)) {
+        if let Some((name, _)) = defaults.headers.iter().find(|(name, value)| !is_harmless_header(name, value)) {
             return Err(Error::config(format!(
-                "the header {} holds a secret, and a group would send it to every server. Put it in one server's entry",
-                crate::base::secrets::printable(name)
+                "the header {} may hold a secret, and a group would send it to every server. Put it in the entry of \
+                 each server that needs it",
+                printable(name)
             )));
         }
         if defaults.legacy_session_id.is_some() {
@@ -147,8 +148,7 @@ impl Servers {
             }
         }
         for (name, reason) in newly_absent {
-            let (name, reason) =
-                (crate::base::secrets::printable(&name), reason.as_deref().unwrap_or("no answer in time"));
+            let (name, reason) = (printable(&name), reason.as_deref().unwrap_or("no answer in time"));
             log::warn!("{name} is left out of the group's {}: {reason}", list.member);
         }
         merged(list, listings.iter().map(|listing| &**listing), &left_out)

@@ -245,3 +245,24 @@ fn a_server_that_wants_a_login_says_so_and_no_token_goes_to_all() {
         assert_eq!(Group::new(config(servers.clone()), defaults).unwrap_err().kind(), ErrorKind::Config);
     }
 }
+
+#[test]
+fn a_default_header_must_be_plainly_harmless() {
+    let server = HttpServer::start(Kind::Modern);
+    let with =
+        |name, value| Group::new(config(json!({"one": {"url": server.url()}})), Options::new().header(name, value));
+    for (name, value) in [("X-Signature", "open"), ("X-Access", "9f8a7b6c5d4e3f2a1b0c"), ("X-Api-Key", "word")] {
+        let error = with(name, value).unwrap_err();
+        assert!(error.message().contains(name) && !error.message().contains(value), "{error}");
+    }
+    assert!(server.wire().messages().is_empty());
+    for (name, value) in [
+        ("X-Team", "data platform"),
+        ("X-Client", "my-app/1.2"),
+        ("Origin", "https://app.example.com"),
+        ("User-Agent", "Agent/5.0 (X11; x86_64) build9f8a7b6c"),
+    ] {
+        with(name, value).unwrap().list_tools().wait().unwrap();
+        assert_eq!(server.wire().messages().last().unwrap().header(&name.to_lowercase()), Some(value));
+    }
+}

@@ -31,6 +31,18 @@ pub(super) fn is_harmless(text: &str, folder: &Path) -> bool {
     is_value(text) || assignment(text).is_some_and(|(name, value)| !names_a_secret(name) && is_value(value))
 }
 
+/// Whether an HTTP header can be sent to any server. Both its name and its value must look like no credential.
+pub(crate) fn is_harmless_header(name: &str, value: &str) -> bool {
+    /// These describe the client or trace a request, though their values look random.
+    const DESCRIPTIVE: [&str; 6] =
+        ["accept-language", "traceparent", "tracestate", "user-agent", "x-correlation-id", "x-request-id"];
+    const CREDENTIALS: [&str; 6] = ["assertion", "hmac", "jwt", "session", "sig", "signature"];
+    let name = name.trim().to_ascii_lowercase();
+    let names_a_credential = names_a_secret(&name) || name.split(JOINERS).any(|word| CREDENTIALS.contains(&word));
+    let is_readable = |word: &str| is_plain_url(word) || word.split('/').all(is_host);
+    DESCRIPTIVE.contains(&&*name) || (!names_a_credential && value.split([' ', ',', ';']).all(is_readable))
+}
+
 /// The two sides of `--flag=value` or `NAME=value`.
 pub(super) fn assignment(text: &str) -> Option<(&str, &str)> {
     text.split_once('=').filter(|(name, value)| is_name(name) && !value.starts_with('='))

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use self::escapes::Escaping;
-pub(crate) use self::harmless::masked_url;
+pub(crate) use self::harmless::{is_harmless_header, masked_url};
 use crate::base::json::{self, Json};
 use crate::base::locks::RwLock;
 
@@ -210,7 +210,7 @@ fn spellings(value: &str) -> Vec<String> {
 }
 
 /// Whether a variable or a command-line flag with this name is likely to hold a secret.
-pub(crate) fn names_a_secret(name: &str) -> bool {
+fn names_a_secret(name: &str) -> bool {
     const ANYWHERE: [&str; 10] =
         ["token", "secret", "passw", "passphrase", "key", "auth", "bearer", "cookie", "credential", "header"];
     let is_abbreviation =
