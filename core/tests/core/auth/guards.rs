@@ -98,7 +98,7 @@ fn metadata_that_does_not_fit_ends_the_login_before_it_registers() {
         (RESOURCE_METADATA, "authorization_servers", json!([]), "lists the authorization servers []"),
         (ISSUER_METADATA, "issuer", json!(other.origin()), "another issuer"),
         (ISSUER_METADATA, "code_challenge_methods_supported", json!(["plain"]), "PKCE"),
-        (ISSUER_METADATA, "registration_endpoint", json!(null), "give its client_id"),
+        (ISSUER_METADATA, "registration_endpoint", json!(null), "give its id with client_id"),
         (ISSUER_METADATA, "padding", json!("x".repeat(1 << 20)), "more than 1048576 bytes"),
     ] {
         let server = editing(path, move |it| it[key] = value.clone());

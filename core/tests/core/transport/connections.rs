@@ -148,7 +148,7 @@ fn a_silent_server_meets_connect_timeout_or_timeout() {
     let server = HttpServer::start(Kind::Modern);
     let client = connect(server.url(), options());
     let error = client.call_tool("hang", ()).timeout(BRIEF).wait().unwrap_err();
-    assert_error(&error, ErrorKind::Timeout, "raise timeout");
+    assert_error(&error, ErrorKind::Timeout, "raise the call's timeout");
     assert!(error.outcome_unknown());
     assert_eq!(echo(&client, "next").unwrap(), "next");
 }
