@@ -1,14 +1,13 @@
 //! The command line. Doc comments here are the help text.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::Login;
 use crate::failure::EXIT_CODES;
-use crate::server::group::Patience;
-use crate::server::{CallFlags, ConfigFlags, ConnectionFlags};
+use crate::server::group::WaitFlag;
+use crate::server::logins::LoginFlags;
+use crate::server::{ConfigFlags, ConnectionFlags, RequestFlags, ServerArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +41,7 @@ pub struct Cli {
 pub enum Command {
     /// Report a server's era and the protocol versions that it supports
     #[command(override_usage = synopsis("probe", ""))]
-    Probe(Place),
+    Probe(ServerArgs),
     /// List a server's tools, or show one in full
     #[command(override_usage = synopsis("tools", " [TOOL]"))]
     Tools(Listing),
@@ -63,13 +62,13 @@ pub enum Command {
     Prompt(Fetch),
     /// Suggest values for an argument of a prompt or a resource template
     #[command(override_usage = synopsis("complete", " PROMPT|TEMPLATE NAME[=START] [OTHER=VALUE]..."))]
-    Complete(Request),
+    Complete(RequestFlags),
     /// Print a modern server's changes as they happen
     #[command(override_usage = synopsis("listen", " [URI]..."))]
     Listen(Listen),
     /// Send an extension's request, and print the result
     #[command(override_usage = synopsis("request", " METHOD [PARAMETER]..."))]
-    Request(Request),
+    Request(RequestFlags),
     /// Show each server of a config file: its era, version and tools, or why it fails
     Servers(Servers),
     /// Log in to a server. Later commands use the login
@@ -77,7 +76,7 @@ pub enum Command {
     Login(Login),
     /// Forget a server's login
     #[command(override_usage = "mcpdual logout [OPTIONS] SERVER")]
-    Logout(Place),
+    Logout(ServerArgs),
     /// Print a script that completes subcommands and flags in a shell
     Completions {
         /// The shell
@@ -89,40 +88,15 @@ fn synopsis(verb: &str, operands: &str) -> String {
     format!("mcpdual {verb} [OPTIONS] SERVER{operands}\n       mcpdual {verb} [OPTIONS]{operands} -- PROGRAM [ARG]...")
 }
 
-// Which server to reach, and how.
-#[derive(Args)]
-pub struct Place {
-    /// The server's URL or its name in the config file, unless a program follows `--`; then the operands above
-    #[arg(value_name = "SERVER")]
-    pub words: Vec<String>,
-    /// A stdio server's program and its arguments
-    #[arg(last = true, value_name = "PROGRAM")]
-    pub program: Vec<OsString>,
-    #[command(flatten)]
-    pub flags: ConnectionFlags,
-    #[command(flatten)]
-    pub config: ConfigFlags,
-}
-
 #[derive(Args)]
 #[command(mut_arg("wait", |wait| wait.default_value("10")))]
 pub struct Servers {
     #[command(flatten)]
     pub config: ConfigFlags,
     #[command(flatten)]
-    pub patience: Patience,
+    pub group: WaitFlag,
     #[command(flatten)]
     pub flags: ConnectionFlags,
-}
-
-#[derive(Args)]
-pub struct Request {
-    #[command(flatten)]
-    pub place: Place,
-    #[command(flatten)]
-    pub patience: Patience,
-    #[command(flatten)]
-    pub call: CallFlags,
 }
 
 #[derive(Args)]
@@ -134,7 +108,14 @@ pub struct Listing {
     #[arg(long, allow_hyphen_values = true)]
     pub cursor: Option<String>,
     #[command(flatten)]
-    pub request: Request,
+    pub request: RequestFlags,
+}
+
+impl Listing {
+    /// The cursor of the one page that was asked for, or `None` for all pages.
+    pub fn single_page(&self) -> Option<Option<String>> {
+        (self.page || self.cursor.is_some()).then(|| self.cursor.clone())
+    }
 }
 
 #[derive(Args)]
@@ -152,7 +133,7 @@ pub struct Fetch {
     #[arg(long, value_name = "FOLDER", default_value = ".", value_hint = clap::ValueHint::DirPath)]
     pub save_dir: PathBuf,
     #[command(flatten)]
-    pub request: Request,
+    pub request: RequestFlags,
 }
 
 #[derive(Args)]
@@ -179,5 +160,13 @@ pub struct Listen {
     #[arg(long, value_name = "N")]
     pub count: Option<usize>,
     #[command(flatten)]
-    pub request: Request,
+    pub request: RequestFlags,
+}
+
+#[derive(Args)]
+pub struct Login {
+    #[command(flatten)]
+    pub flags: LoginFlags,
+    #[command(flatten)]
+    pub selection: ServerArgs,
 }

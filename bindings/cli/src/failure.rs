@@ -4,9 +4,6 @@ use std::io;
 
 use mcpdual_core::{Error, ErrorKind};
 
-use crate::output::Output;
-use crate::terminal;
-
 pub const TOOL_FAILED: u8 = 1;
 pub const USAGE: u8 = 2;
 pub const OTHER: u8 = 8;
@@ -54,34 +51,13 @@ pub fn exit_code(kind: &str) -> u8 {
 
 impl Failure {
     pub fn hinting(error: Error, hint: Option<String>) -> Self {
-        match hint {
-            Some(_) => Self::Error { error, hint },
-            None => error.into(),
-        }
-    }
-
-    /// Tells the user, and gives the exit code.
-    pub fn report(self, out: &mut Output) -> u8 {
-        let _ = out.flush();
-        match self {
-            Self::OutputClosed => 0,
-            Self::Shown(code) => code,
-            Self::Error { error, hint } => {
-                let is_told = out.is_json
-                    && out.json(&format!("{{\"error\":{}}}", error.to_json())).and_then(|()| out.flush()).is_ok();
-                if !is_told {
-                    terminal::error(error.message());
-                    hint.iter().for_each(|hint| terminal::hint(hint));
-                }
-                exit_code(error.kind().as_str())
-            }
-        }
+        Self::Error { error, hint }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Error { hint: command_hint(&error), error }
+        Self::Error { error, hint: None }
     }
 }
 
@@ -92,20 +68,4 @@ impl From<io::Error> for Failure {
             _ => Error::new(ErrorKind::Internal, format!("cannot write the output: {cause}")).into(),
         }
     }
-}
-
-fn wants_a_person(error: &Error) -> bool {
-    let data = error.data().and_then(|data| data.parse::<serde_json::Value>().ok());
-    data.is_some_and(|data| data["requiredCapabilities"]["elicitation"].is_object()) && !terminal::ask::has_person()
-}
-
-/// Advice that holds only in the command.
-fn command_hint(error: &Error) -> Option<String> {
-    let hint = match error.kind() {
-        ErrorKind::Timeout => "-v shows each step",
-        ErrorKind::Version => "`mcpdual probe` lists the versions that a server supports",
-        ErrorKind::Unsupported if wants_a_person(error) => "run the command at a terminal, where it can ask you",
-        _ => return None,
-    };
-    Some(hint.into())
 }

@@ -1,12 +1,21 @@
 //! The `mcpdual` command, as a function so that other packages can ship it too.
 
-mod args;
+// From the top layer to the bottom one. A module uses only those below it.
 mod commands;
-mod failure;
-mod input;
-mod output;
+mod report;
+
+mod args;
+
 mod server;
+
+mod output;
+
 mod terminal;
+
+mod input;
+
+mod failure;
+mod layout;
 
 use std::ffi::OsString;
 
@@ -16,6 +25,7 @@ use mcpdual_core::boundary::{Language, set_language};
 use crate::args::Cli;
 use crate::failure::{Failure, usage};
 use crate::output::Output;
+use crate::report::report;
 
 /// Runs the command and returns its exit code. `args` starts with the program's name.
 ///
@@ -34,7 +44,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let code = match outcome {
         Ok(()) if out.is_incomplete => failure::OTHER,
         Ok(()) => 0,
-        Err(failure) => failure.report(&mut out),
+        Err(failure) => report(failure, &mut out),
     };
     mcpdual_core::shutdown();
     // A signal that comes during this wait ends the process from its own thread.
@@ -49,7 +59,7 @@ fn explain(refusal: &clap::Error, args: &[OsString]) -> u8 {
     let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
     if refusal.use_stderr() && wants_json {
         let text = refusal.to_string();
-        return Failure::from(usage(text.trim_start_matches("error: ").trim_end())).report(&mut Output::new(true));
+        return report(Failure::from(usage(text.trim_start_matches("error: ").trim_end())), &mut Output::new(true));
     }
     let _ = refusal.print();
     if refusal.use_stderr() { failure::USAGE } else { 0 }

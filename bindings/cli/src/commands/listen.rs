@@ -4,7 +4,8 @@ use mcpdual_core::{Filter, JsonObject, Notification};
 
 use crate::args::Listen;
 use crate::failure::Outcome;
-use crate::output::{Output, layout};
+use crate::layout;
+use crate::output::Output;
 use crate::server::Server;
 use crate::terminal::{self, DIM, signals};
 

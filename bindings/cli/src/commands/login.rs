@@ -1,97 +1,34 @@
 //! `login` and `logout`.
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::mpsc;
 use std::thread;
 
-use clap::Args;
 use mcpdual_core::{Auth, Client, Error, ErrorKind, LoginResult, Result};
 
-use crate::args::Place;
+use crate::args::Login;
 use crate::failure::Outcome;
 use crate::output::Output;
-use crate::server::{Single, logins, secret};
+use crate::server::{SelectedServer, ServerArgs, logins};
 use crate::terminal::{self, PLAIN, ask, signals};
 
-#[derive(Args)]
-pub struct Login {
-    #[command(flatten)]
-    flags: Flags,
-    #[command(flatten)]
-    place: Place,
-}
-
-#[derive(Args)]
-struct Flags {
-    /// Only show the page's URL
-    #[arg(long)]
-    no_browser: bool,
-    /// Ask for this scope, in place of those that the server lists
-    #[arg(long)]
-    scope: Vec<String>,
-    /// The id of a client that is already registered
-    #[arg(long, value_name = "ID")]
-    client_id: Option<String>,
-    /// The environment variable that holds that client's secret
-    #[arg(long, value_name = "VAR", requires = "client_id")]
-    client_secret_env: Option<String>,
-    /// A PEM file with that client's key, in place of a secret
-    #[arg(long, value_name = "FILE")]
-    private_key_file: Option<PathBuf>,
-    /// Log in as that client itself, with no person and no browser
-    #[arg(long, requires = "client_id")]
-    client_credentials: bool,
-    /// The URL of your client ID metadata document
-    #[arg(long, value_name = "URL")]
-    client_metadata_url: Option<String>,
-    /// Use only this authorization server
-    #[arg(long, value_name = "URL")]
-    issuer: Option<String>,
-    /// Where the browser returns to [default: a free port on 127.0.0.1]
-    #[arg(long, value_name = "URL")]
-    redirect_uri: Option<String>,
-}
-
-impl Flags {
-    /// Puts the flags over the server's entry. A client that they name takes the place of the entry's as a whole.
-    fn over(&self, entry: Option<&Auth>) -> Result<Auth> {
-        let mut auth = match (&self.client_id, entry) {
-            (Some(id), _) if self.client_credentials => Auth::client_credentials(id).file(logins::file()?),
-            (None, Some(entry)) if self.client_metadata_url.is_none() => entry.clone(),
-            _ => Auth::oauth().file(logins::file()?),
-        };
-        macro_rules! pass_on {
-            ($($name:ident),*) => {$(
-                if let Some(value) = &self.$name {
-                    auth = auth.$name(value);
-                }
-            )*};
-        }
-        pass_on!(client_id, private_key_file, client_metadata_url, issuer, redirect_uri);
-        if let Some(variable) = &self.client_secret_env {
-            auth = auth.client_secret(secret(variable, "--client-secret-env")?);
-        }
-        let scopes = self.scope.iter().flat_map(|scopes| scopes.split_whitespace());
-        Ok(if self.scope.is_empty() { auth } else { auth.scopes(scopes) })
-    }
-}
-
-pub fn login(Login { flags, place }: Login, out: &mut Output) -> Outcome {
-    let (Single { target, options, label }, operands) = place.single(Some(Auth::oauth().file(logins::file()?)))?;
+pub fn login(Login { flags, selection }: Login, out: &mut Output) -> Outcome {
+    let (SelectedServer { target, options, label }, operands) =
+        selection.single(Some(Auth::oauth().file(logins::file()?)))?;
     operands.end()?;
-    let auth = flags.over(options.current_auth())?;
+    let auth = flags.applied_to(options.current_auth())?;
     let is_client_credentials = auth.is_client_credentials();
     let client = Client::new(target, options.auth(auth))?;
-    let login = match is_client_credentials {
-        true => client.login().cancel_on(signals::token()).wait()?,
-        false => through_a_person(&client, !flags.no_browser)?,
+    let login = if is_client_credentials {
+        client.login().cancel_on(signals::token()).wait()?
+    } else {
+        log_in_with_browser(&client, !flags.no_browser)?
     };
     if out.is_json { out.json(login.json().as_str()) } else { out.text(&format!("Logged in to {label}.")) }
 }
 
-pub fn logout(place: Place, out: &mut Output) -> Outcome {
-    let (Single { target, options, label }, operands) = place.single(None)?;
+pub fn logout(selection: ServerArgs, out: &mut Output) -> Outcome {
+    let (SelectedServer { target, options, label }, operands) = selection.single(None)?;
     operands.end()?;
     let logout = Client::new(target, options)?.logout().cancel_on(signals::token()).wait()?;
     match (out.is_json, logout.was_logged_in) {
@@ -102,7 +39,7 @@ pub fn logout(place: Place, out: &mut Output) -> Outcome {
 }
 
 /// Takes the redirect from loopback or from stdin, whichever has it first.
-fn through_a_person(client: &Client, opens_browser: bool) -> Result<LoginResult> {
+fn log_in_with_browser(client: &Client, opens_browser: bool) -> Result<LoginResult> {
     let request = client.begin_login().cancel_on(signals::token()).wait()?;
     let advice =
         "If the browser is on another machine, it will end at a page that does not load. Paste that page's URL here.";

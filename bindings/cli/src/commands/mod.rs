@@ -12,14 +12,14 @@ use clap::CommandFactory;
 use mcpdual_core::boundary::json;
 use mcpdual_core::{Error, ErrorKind, JsonObject};
 
-pub use self::login::Login;
-use crate::args::{Cli, Command, Listing, Request};
+use crate::args::{Cli, Command};
 use crate::failure::{Failure, Outcome, usage};
 use crate::input::arguments::Arguments;
 use crate::input::schema::Schema;
 use crate::input::suggest;
-use crate::output::{Output, layout};
-use crate::server::Server;
+use crate::layout;
+use crate::output::Output;
+use crate::server::{RequestFlags, Server};
 use crate::terminal::{self, BOLD, DIM, PLAIN, status};
 
 pub fn run(command: Command, out: &mut Output) -> Outcome {
@@ -46,20 +46,13 @@ pub fn run(command: Command, out: &mut Output) -> Outcome {
     }
 }
 
-fn request(args: Request, out: &mut Output) -> Outcome {
+fn request(args: RequestFlags, out: &mut Output) -> Outcome {
     let (server, mut operands) = Server::open(args)?;
     let method = operands.required("the method")?;
     let params = Arguments::parse(&operands.rest())?.typed_by(&Schema::default())?;
     let result = server.prepare(server.client()?.request(&method, &params)).on_progress(status::progress).wait();
     status::clear();
     out.json(result?.as_str())
-}
-
-impl Listing {
-    /// The cursor of the one page that was asked for, or `None` for all pages.
-    fn single_page(&self) -> Option<Option<String>> {
-        (self.page || self.cursor.is_some()).then(|| self.cursor.clone())
-    }
 }
 
 fn end_list(out: &mut Output, is_empty: bool, what: &str, next_cursor: Option<&str>) -> Outcome {
@@ -91,7 +84,7 @@ impl Entry {
     fn show(self, out: &mut Output, is_in_full: bool) -> Outcome {
         let columns = out.columns().filter(|_| !is_in_full).unwrap_or(usize::MAX);
         out.line(&[(BOLD, &layout::one_line(&self.name))])?;
-        let description = if is_in_full { self.description } else { layout::gist(&self.description) };
+        let description = if is_in_full { self.description } else { layout::first_paragraph(&self.description) };
         for line in description.trim().lines() {
             out.text(&layout::cut(format!("  {line}").trim_end(), columns))?;
         }

@@ -2,14 +2,14 @@
 
 use mcpdual_core::ProbeReport;
 
-use crate::args::Place;
 use crate::failure::{Failure, Outcome, exit_code};
-use crate::output::{Output, layout};
-use crate::server::Single;
+use crate::layout;
+use crate::output::Output;
+use crate::server::{SelectedServer, ServerArgs};
 use crate::terminal::{self, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, signals};
 
-pub fn run(place: Place, out: &mut Output) -> Outcome {
-    let (Single { target, options, .. }, operands) = place.single(None)?;
+pub fn run(selection: ServerArgs, out: &mut Output) -> Outcome {
+    let (SelectedServer { target, options, .. }, operands) = selection.single(None)?;
     operands.end()?;
     let report = mcpdual_core::probe(target, options).cancel_on(signals::token()).wait()?;
     if out.is_json { out.json(report.json().as_str()) } else { show(&report, out) }?;
@@ -35,7 +35,7 @@ fn show(report: &ProbeReport, out: &mut Output) -> Outcome {
         ("Session", session.map(Into::into)),
         ("Server", server),
         ("Capabilities", capabilities),
-        ("Instructions", report.instructions.as_deref().map(layout::gist)),
+        ("Instructions", report.instructions.as_deref().map(layout::first_paragraph)),
     ];
     for [label, value] in layout::aligned(facts.into_iter().filter_map(|(label, value)| Some([label.into(), value?]))) {
         out.line(&[(BOLD, &label), (PLAIN, &value)])?;

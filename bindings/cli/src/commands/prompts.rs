@@ -3,11 +3,12 @@
 use mcpdual_core::{JsonObject, ListPromptsResult, Prompt, Reference};
 
 use super::{Entry, end_list, entry_json, is_refusal, not_listed, unknown};
-use crate::args::{Fetch, Listing, Request};
+use crate::args::{Fetch, Listing};
 use crate::failure::{Failure, Outcome};
 use crate::input::arguments::Arguments;
-use crate::output::{Output, content, layout};
-use crate::server::Server;
+use crate::layout;
+use crate::output::{Output, content};
+use crate::server::{RequestFlags, Server};
 use crate::terminal::{self, BOLD, status};
 
 pub fn list(args: Listing, out: &mut Output) -> Outcome {
@@ -65,7 +66,7 @@ pub fn get(args: Fetch, out: &mut Output) -> Outcome {
     Ok(())
 }
 
-pub fn complete(args: Request, out: &mut Output) -> Outcome {
+pub fn complete(args: RequestFlags, out: &mut Output) -> Outcome {
     let (server, mut operands) = Server::open_one_or_all(args)?;
     let owner = operands.required("the prompt's name or the resource's template")?;
     let argument = operands.required("the argument's name")?;

@@ -10,7 +10,8 @@ use crate::args::{Read, Resources};
 use crate::failure::{Failure, Outcome, usage};
 use crate::input::suggest;
 use crate::input::values::quoted;
-use crate::output::{Output, content, layout};
+use crate::layout;
+use crate::output::{Output, content};
 use crate::server::Server;
 use crate::terminal::{BOLD, DIM, PLAIN, status};
 
@@ -43,7 +44,11 @@ pub fn list(args: Resources, out: &mut Output) -> Outcome {
         };
     }
     let row = |address: &str, mime_type: &Option<String>, description: &Option<String>, name: &str| {
-        [address.into(), mime_type.clone().unwrap_or_default(), layout::gist(description.as_deref().unwrap_or(name))]
+        [
+            address.into(),
+            mime_type.clone().unwrap_or_default(),
+            layout::first_paragraph(description.as_deref().unwrap_or(name)),
+        ]
     };
     let of_resources = resources.iter().flat_map(|listed| &listed.resources);
     let of_templates = templates.iter().flat_map(|listed| &listed.resource_templates);

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use crate::args::Servers;
 use crate::failure::{Outcome, usage};
-use crate::output::{Output, layout};
+use crate::layout;
+use crate::output::Output;
 use crate::server::defaults;
-use crate::server::group::{LATE, watch};
+use crate::server::group::{NO_ANSWER, watch};
 use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, PLAIN, status};
 
 const HEADINGS: [&str; 7] = ["NAME", "TRANSPORT", "ERA", "VERSION", "TOOLS", "TIME", "STATUS"];
@@ -18,7 +19,7 @@ pub fn run(args: Servers, out: &mut Output) -> Outcome {
     let config = args.config.load()?.ok_or_else(|| usage("name a config file, with --config or MCPDUAL_CONFIG"))?;
     args.flags.check_fit_for_all()?;
     let group = Group::new(config, defaults(&args.flags, None)?)?;
-    let last = watch(&group, args.patience.wait, |now| {
+    let last = watch(&group, args.group.wait, |now| {
         if !out.is_json {
             status::draw(&table(now, "connecting").iter().map(|row| row.concat()).collect::<Vec<_>>());
         }
@@ -27,7 +28,7 @@ pub fn run(args: Servers, out: &mut Output) -> Outcome {
     status::clear();
     let last = last?;
     if out.is_json { out.json(&as_json(&last)?) } else { show(&last, out) }?;
-    // Before the servers are ended, which takes a while if one hangs.
+    // Flushed now, because ending the servers takes a while if one hangs.
     out.flush()
 }
 
@@ -50,7 +51,7 @@ fn table(status: &GroupStatus, pending: &str) -> Vec<[String; 7]> {
 }
 
 fn show(status: &GroupStatus, out: &mut Output) -> Outcome {
-    let rows = table(status, LATE);
+    let rows = table(status, NO_ANSWER);
     out.line(&[(BOLD, &rows[0].concat())])?;
     for ([name, transport, era, rest @ .., state], server) in rows[1..].iter().zip(&status.servers) {
         let of_era = if server.era.as_deref() == Some("legacy") { DOUBTFUL } else { PLAIN };
@@ -70,7 +71,7 @@ fn style_of(server: &ServerStatus) -> Style {
 
 /// The core's rows, in which a server that is still connecting has now timed out.
 fn as_json(status: &GroupStatus) -> Result<String> {
-    let late: Value = Error::new(ErrorKind::Timeout, LATE).to_json().parse()?;
+    let late: Value = Error::new(ErrorKind::Timeout, NO_ANSWER).to_json().parse()?;
     // An error's data is the server's own JSON, which `Value` may be unable to hold.
     let rows = json::elements(status.json().get("servers").unwrap_or_default());
     let row = |(row, server): (&str, &ServerStatus)| {

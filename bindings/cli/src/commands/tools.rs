@@ -9,7 +9,8 @@ use crate::args::{Fetch, Listing};
 use crate::failure::{Failure, Outcome, TOOL_FAILED};
 use crate::input::arguments::Arguments;
 use crate::input::schema::Schema;
-use crate::output::{Output, content, json, layout};
+use crate::layout;
+use crate::output::{Output, content, json};
 use crate::server::Server;
 use crate::terminal::{self, status};
 
@@ -47,14 +48,14 @@ pub fn list(args: Listing, out: &mut Output) -> Outcome {
 }
 
 pub fn call(mut args: Fetch, out: &mut Output) -> Outcome {
-    // The wait is spent on the tool's own server, so a group's lists get none.
-    let wait = std::mem::take(&mut args.request.patience.wait);
+    // Only the tool's own server is waited for, so the group itself is told not to wait for any.
+    let wait = std::mem::take(&mut args.request.group.wait);
     let (server, mut operands) = Server::open_one_or_all(args.request)?;
     let name = operands.name("the tool's name")?;
     let arguments = Arguments::parse(&operands.rest())?;
     let mut listed = if arguments.need_a_schema() { list_for_schemas(&server, &name, wait)? } else { None };
     let tool = listed.as_ref().and_then(|listed| find(listed, &name));
-    // Its server may be late, and would then get values that its schema has not typed.
+    // The tool may be missing because its server is late. Calling it then would send values not typed by its schema.
     if let Some(listed) = listed.as_ref().filter(|_| tool.is_none() && server.is_group()) {
         return Err(unknown("tool", &name, names(listed)));
     }
@@ -108,7 +109,7 @@ fn diagnose(listed: &ListToolsResult, name: &str, arguments: &JsonObject) -> Opt
 
 fn show_result(result: &CallToolResult, folder: &std::path::Path, out: &mut Output) -> Outcome {
     result.content.iter().try_for_each(|block| content::show(out, block, folder))?;
-    // A server should repeat its structured content as text, and then once is enough.
+    // Servers usually repeat their structured content as text, and it should not be shown twice.
     let has_text = result.content.iter().any(|block| block.as_text().is_some());
     match result.json().get("structuredContent") {
         Some(structured) if !has_text => out.json(structured),

@@ -81,7 +81,7 @@ impl Schema {
         serde_json::from_str(self.keyword(key)?).ok()
     }
 
-    /// The types of which any value is allowed, not only the [`choices`](Self::choices). `any` stands for all.
+    /// The types in which every value is allowed, not only the [`choices`](Self::choices). `any` means every type.
     pub fn types(&self) -> Vec<&'static str> {
         let mut types = Vec::new();
         for part in &self.parts {

@@ -1,6 +1,6 @@
 //! What a mistyped name was meant to be.
 
-/// Comparing costs the product of two lengths, and a server chooses one of them.
+/// Longer names are skipped. A comparison takes time for the product of both lengths, and the server chooses one.
 const LONGEST_NAME: usize = 512;
 
 pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -22,7 +22,7 @@ pub fn typed(text: &str, schema: &Schema) -> Option<String> {
     if allows("string") {
         return Some(quoted(text));
     }
-    // Looser spellings count only where they cannot be meant as text.
+    // A spelling that is not strict JSON is accepted only if the schema does not also allow a string.
     let number = number(word).filter(|number| allows("number") || (allows("integer") && is_integer(number)));
     number.or_else(|| boolean(word).filter(|_| allows("boolean")).map(|value| value.to_string()))
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use mcpdual_core::{Content, ResourceContents};
 
 use super::Output;
-use super::layout::one_line;
 use crate::failure::Outcome;
+use crate::layout::one_line;
 use crate::terminal::{self, DIM};
 
 pub fn show(out: &mut Output, content: &Content, folder: &Path) -> Outcome {
@@ -49,7 +49,7 @@ fn show_file(out: &mut Output, bytes: mcpdual_core::Result<Vec<u8>>, mime_type: 
     }
 }
 
-/// The server has no say in the name beyond its extension, and no file is ever replaced.
+/// The server chooses only the file's extension, and an existing file is never replaced.
 fn save(bytes: &[u8], mime_type: &str, folder: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     let essence = mime_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();

@@ -38,7 +38,7 @@ fn string_length(json: &str) -> usize {
 }
 
 fn write_escaped(out: &mut impl Write, token: &str) -> io::Result<()> {
-    // Valid JSON has already escaped what lies below the space.
+    // In valid JSON, the control characters below U+0020 are escaped already.
     let is_unsafe = |c: char| c > '~' && printable(c.encode_utf8(&mut [0; 4])).starts_with('\\');
     let mut written = 0;
     for (at, c) in token.char_indices().filter(|(_, c)| is_unsafe(*c)) {

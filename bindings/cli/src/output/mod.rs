@@ -2,7 +2,6 @@
 
 pub mod content;
 pub mod json;
-pub mod layout;
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
@@ -53,7 +52,7 @@ impl Output {
         Ok(writeln!(self.writer)?)
     }
 
-    /// The one way round the escaping: to a file, or with `-` to stdout, unless that is a terminal.
+    /// Writes `bytes` without escaping them: to a file, or with `-` to stdout. It refuses to write to a terminal.
     pub fn exact(&mut self, bytes: &[u8], path: &Path) -> Outcome {
         let unwritable = |cause| usage(format!("cannot write {}: {cause}", path.display()));
         let file = (path != Path::new("-")).then(|| File::create(path)).transpose().map_err(unwritable)?;

@@ -8,7 +8,7 @@ use mcpdual_core::{Config, InputRequest, Result};
 
 use super::secret;
 use crate::failure::usage;
-use crate::output::layout::one_line;
+use crate::layout::one_line;
 use crate::terminal::ask;
 
 const VARIABLE: &str = "MCPDUAL_CONFIG";

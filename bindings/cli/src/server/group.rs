@@ -9,18 +9,18 @@ use super::flags::duration;
 use crate::failure::Outcome;
 use crate::terminal::{self, signals};
 
-pub const LATE: &str = "no answer in time. --wait allows longer";
+pub const NO_ANSWER: &str = "no answer in time. --wait allows longer";
 
 #[derive(Args)]
-pub struct Patience {
+pub struct WaitFlag {
     /// How long to wait for the slowest, when all of the file's servers are asked
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "30", help_heading = "Config file")]
     pub wait: Duration,
 }
 
-/// Gives each status to `is_enough`, until it says so, every server has answered, or `wait` is over.
+/// Follows the group's status until `is_enough` returns true, every server has answered, or `wait` is over.
 pub fn watch(group: &Group, wait: Duration, is_enough: impl Fn(&GroupStatus) -> bool) -> Result<GroupStatus> {
-    // This asks for the file's inputs, so the clock starts after it.
+    // The first status may ask the user for the file's inputs, so the clock starts only after it.
     let mut seen = group.status().cancel_on(signals::token()).wait()?;
     let started = Instant::now();
     while seen.connecting > 0 && started.elapsed() < wait && !is_enough(&seen) {
@@ -33,20 +33,20 @@ pub fn watch(group: &Group, wait: Duration, is_enough: impl Fn(&GroupStatus) -> 
     Ok(seen)
 }
 
-/// The start of a name from the catalogue, which is its server's name unless that had to be changed to fit.
+/// The `SERVER` of `SERVER__TOOL`. It is the server's name, unless the group had to shorten or respell that.
 pub fn prefix_of(name: &str) -> Option<&str> {
     name.split_once("__").map(|(prefix, _)| prefix)
 }
 
 /// Waits for the server that a name from the catalogue belongs to, or for all if the name does not tell which.
-pub fn wait_for_owner(group: &Group, name: &str, wait: Duration) -> Outcome {
+pub fn wait_for_server_of(group: &Group, name: &str, wait: Duration) -> Outcome {
     let owner = |now: &GroupStatus| now.servers.iter().find(|server| Some(&*server.name) == prefix_of(name)).cloned();
     let last = watch(group, wait, |now| owner(now).is_some_and(|owner| owner.state != "connecting"))?;
     let Some(owner) = owner(&last) else { return report_absent(group) };
     match &*owner.state {
         "ready" => Ok(()),
-        "connecting" => Err(Error::new(ErrorKind::Timeout, format!("{} gave {LATE}", owner.name)).into()),
-        // A status holds only a summary, and asking again gives the error itself.
+        "connecting" => Err(Error::new(ErrorKind::Timeout, format!("{} gave {NO_ANSWER}", owner.name)).into()),
+        // A status holds only a summary of the error. Asking the server again gives the whole error.
         _ => Ok(group.client(&owner.name)?.list_tools().cancel_on(signals::token()).wait().map(drop)?),
     }
 }
@@ -77,7 +77,7 @@ pub fn report_left_out(group: &Group, lists: &[&JsonObject]) -> Outcome {
 }
 
 fn warn(server: &str, cause: Option<&str>) {
-    terminal::warning(&format!("{server} is left out: {}", cause.unwrap_or(LATE)));
+    terminal::warning(&format!("{server} is left out: {}", cause.unwrap_or(NO_ANSWER)));
 }
 
 fn none_answered() -> Outcome {

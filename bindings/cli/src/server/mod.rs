@@ -5,10 +5,11 @@ mod flags;
 pub mod group;
 pub mod logins;
 mod operands;
-mod place;
+mod selection;
 
 use std::time::Duration;
 
+use clap::Args;
 use mcpdual_core::{
     Call, CallToolResult, Client, CompleteResult, GetPromptResult, Group, JsonObject, ListPromptsResult,
     ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, Reference, Result,
@@ -16,21 +17,32 @@ use mcpdual_core::{
 
 pub use self::config::ConfigFlags;
 pub use self::flags::{CallFlags, ConnectionFlags, secret};
+use self::group::WaitFlag;
 use self::operands::Operands;
-use self::place::Named;
-pub use self::place::{Single, defaults};
-use crate::args::Request;
+use self::selection::Selected;
+pub use self::selection::{SelectedServer, ServerArgs, defaults};
 use crate::failure::{Outcome, usage};
 use crate::terminal::signals;
 
-enum Reach {
+// The flags of every subcommand that sends requests.
+#[derive(Args)]
+pub struct RequestFlags {
+    #[command(flatten)]
+    pub selection: ServerArgs,
+    #[command(flatten)]
+    pub group: WaitFlag,
+    #[command(flatten)]
+    pub call: CallFlags,
+}
+
+enum ClientOrGroup {
     One(Client),
     All(Group),
 }
 
-/// A client or a group, with what every one of the command's calls carries. Dropping it ends processes and sessions.
+/// A client or a group, with the flags that apply to each call. Dropping it ends the servers' processes and sessions.
 pub struct Server {
-    reach: Reach,
+    connected_to: ClientOrGroup,
     flags: CallFlags,
     meta: Option<JsonObject>,
 }
@@ -38,9 +50,9 @@ pub struct Server {
 macro_rules! on_either {
     ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         pub fn $name(&self, $($argument: $type),*) -> Call<$result> {
-            self.prepare(match &self.reach {
-                Reach::One(client) => client.$name($($argument),*),
-                Reach::All(group) => group.$name($($argument),*),
+            self.prepare(match &self.connected_to {
+                ClientOrGroup::One(client) => client.$name($($argument),*),
+                ClientOrGroup::All(group) => group.$name($($argument),*),
             })
         }
     )*};
@@ -48,33 +60,35 @@ macro_rules! on_either {
 
 impl Server {
     /// Checks the command line. Nothing is started or sent yet.
-    pub fn open(request: Request) -> Result<(Self, Operands)> {
+    pub fn open(request: RequestFlags) -> Result<(Self, Operands)> {
         Self::new(request, false)
     }
 
     /// Like [`open`](Self::open), for a subcommand that also works on all of a config file's servers as one.
-    pub fn open_one_or_all(request: Request) -> Result<(Self, Operands)> {
+    pub fn open_one_or_all(request: RequestFlags) -> Result<(Self, Operands)> {
         Self::new(request, true)
     }
 
-    fn new(request: Request, takes_all: bool) -> Result<(Self, Operands)> {
-        let (named, operands) = request.place.resolve(None, takes_all)?;
-        let reach = match named {
-            Named::One(single) => Reach::One(Client::new(single.target, single.options)?),
-            Named::All(config, defaults) => Reach::All(Group::with_wait(config, defaults, request.patience.wait)?),
+    fn new(request: RequestFlags, accepts_group: bool) -> Result<(Self, Operands)> {
+        let (selected, operands) = request.selection.resolve(None, accepts_group)?;
+        let connected_to = match selected {
+            Selected::One(single) => ClientOrGroup::One(Client::new(single.target, single.options)?),
+            Selected::All(config, defaults) => {
+                ClientOrGroup::All(Group::with_wait(config, defaults, request.group.wait)?)
+            }
         };
-        Ok((Self { reach, meta: request.call.meta()?, flags: request.call }, operands))
+        Ok((Self { connected_to, meta: request.call.meta()?, flags: request.call }, operands))
     }
 
     pub fn client(&self) -> Result<&Client> {
-        match &self.reach {
-            Reach::One(client) => Ok(client),
-            Reach::All(_) => Err(usage("this takes one server. Give its name")),
+        match &self.connected_to {
+            ClientOrGroup::One(client) => Ok(client),
+            ClientOrGroup::All(_) => Err(usage("this takes one server. Give its name")),
         }
     }
 
     pub fn is_group(&self) -> bool {
-        matches!(self.reach, Reach::All(_))
+        matches!(self.connected_to, ClientOrGroup::All(_))
     }
 
     on_either! {
@@ -89,17 +103,17 @@ impl Server {
 
     /// Connects to the server that has the tool `name`. In a group, the others are not waited for.
     pub fn connect_for(&self, name: &str, wait: Duration) -> Outcome {
-        match &self.reach {
-            Reach::One(client) => Ok(self.prepare(client.connect()).wait()?),
-            Reach::All(group) => group::wait_for_owner(group, name, wait),
+        match &self.connected_to {
+            ClientOrGroup::One(client) => Ok(self.prepare(client.connect()).wait()?),
+            ClientOrGroup::All(group) => group::wait_for_server_of(group, name, wait),
         }
     }
 
-    /// Tells which of a group's servers a list leaves out, and fails if that is all of them.
+    /// Warns of each server of the group that is missing from `lists`. It fails if all of them are.
     pub fn report_left_out(&self, lists: &[&JsonObject]) -> Outcome {
-        match &self.reach {
-            Reach::One(_) => Ok(()),
-            Reach::All(group) => group::report_left_out(group, lists),
+        match &self.connected_to {
+            ClientOrGroup::One(_) => Ok(()),
+            ClientOrGroup::All(group) => group::report_left_out(group, lists),
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::{BAD, BOLD, PLAIN, ask, say};
 use crate::input::schema::{Choice, Property, Schema};
 use crate::input::values;
-use crate::output::layout::one_line;
+use crate::layout::one_line;
 
 const DECLINE: &str = "/decline";
 

@@ -45,7 +45,7 @@ pub fn watch() {
     });
 }
 
-/// As `nohup` arranges.
+/// A signal that the parent has set to be ignored, as `nohup` does, stays ignored.
 #[cfg(unix)]
 fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only reads the current one.

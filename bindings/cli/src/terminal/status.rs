@@ -5,18 +5,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mcpdual_core::Progress;
 
-use crate::output::layout;
+use crate::layout;
 
 const BAR_WIDTH: usize = 24;
 
-/// How many lines are on show. The cursor is at the end of the last.
+/// How many lines are shown. The cursor is at the end of the last.
 static SHOWN: Mutex<usize> = Mutex::new(0);
 
 fn shown() -> MutexGuard<'static, usize> {
     SHOWN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Replaces the lines on show, which must be printable. It does nothing where they could not be erased.
+/// Replaces the lines that are shown with `lines`, which must be printable. It draws nothing where it could not erase.
 pub fn draw(lines: &[String]) {
     if !super::understands_escapes(io::stderr().is_terminal()) {
         return;
@@ -32,7 +32,7 @@ pub fn clear() {
     interrupt("");
 }
 
-/// Writes `text` for good, in place of the lines on show.
+/// Erases the lines that are shown, and writes `text`, which stays.
 pub fn interrupt(text: &str) {
     replace(text, 0);
 }

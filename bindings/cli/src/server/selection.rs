@@ -1,38 +1,56 @@
 //! What a command line names: a URL, a program, one server of a config file, or all of them.
 
+use std::ffi::OsString;
+
+use clap::Args;
 use mcpdual_core::{Auth, Config, Error, Options, Result, Target, printable};
 
 use super::operands::{Operands, is_url};
-use super::{ConnectionFlags, group, logins};
-use crate::args::Place;
+use super::{ConfigFlags, ConnectionFlags, group, logins};
 use crate::failure::usage;
 use crate::input::suggest;
 use crate::terminal::{ask, elicit};
 
-pub struct Single {
+// Which server to reach, and how.
+#[derive(Args)]
+pub struct ServerArgs {
+    /// The server's URL or its name in the config file, unless a program follows `--`; then the operands above
+    #[arg(value_name = "SERVER")]
+    pub words: Vec<String>,
+    /// A stdio server's program and its arguments
+    #[arg(last = true, value_name = "PROGRAM")]
+    pub program: Vec<OsString>,
+    #[command(flatten)]
+    pub flags: ConnectionFlags,
+    #[command(flatten)]
+    pub config: ConfigFlags,
+}
+
+pub struct SelectedServer {
     pub target: Target,
     pub options: Options,
     /// What the user calls it, with no secret.
     pub label: String,
 }
 
-pub enum Named {
-    One(Single),
+pub enum Selected {
+    One(SelectedServer),
     /// A config file, and the defaults for its servers.
     All(Config, Options),
 }
 
-impl Place {
-    /// For a subcommand that takes exactly one server. `auth` is the default, to which its entry may add.
-    pub fn single(self, auth: Option<Auth>) -> Result<(Single, Operands)> {
+impl ServerArgs {
+    /// For a subcommand that takes exactly one server. `auth` is a default, which its config entry may amend.
+    pub fn single(self, auth: Option<Auth>) -> Result<(SelectedServer, Operands)> {
         match self.resolve(auth, false)? {
-            (Named::One(single), operands) => Ok((single, operands)),
-            (Named::All(..), _) => Err(no_server()),
+            (Selected::One(single), operands) => Ok((single, operands)),
+            (Selected::All(..), _) => Err(no_server()),
         }
     }
 
-    /// With `takes_all`, no name or a name from the catalogue stands for all of a config file's servers.
-    pub fn resolve(self, auth: Option<Auth>, takes_all: bool) -> Result<(Named, Operands)> {
+    /// With `accepts_group`, all of a config file's servers are selected if the user gives no name, or a name of the
+    /// form `SERVER__TOOL`.
+    pub fn resolve(self, auth: Option<Auth>, accepts_group: bool) -> Result<(Selected, Operands)> {
         let mut operands = Operands::new(self.words);
         let defaults = defaults(&self.flags, auth)?;
         let direct = match operands.peek() {
@@ -42,25 +60,28 @@ impl Place {
         };
         if let Some(target) = direct {
             let label = target.to_string();
-            return Ok((Named::One(Single { target, options: asking(defaults, &label), label }), operands));
+            return Ok((
+                Selected::One(SelectedServer { target, options: with_elicitation(defaults, &label), label }),
+                operands,
+            ));
         }
 
         let config = self.config.load()?.ok_or_else(no_server)?;
         let word = operands.peek();
         if let Some(name) = word.filter(|word| config.names().any(|name| name == *word)) {
             let (label, (target, options)) = (printable(name).to_string(), config.server(name, defaults)?);
-            let options = asking(self.flags.apply(options)?, &label);
+            let options = with_elicitation(self.flags.apply(options)?, &label);
             operands.optional();
-            return Ok((Named::One(Single { target, options, label }), operands));
+            return Ok((Selected::One(SelectedServer { target, options, label }), operands));
         }
         let prefix = word.map_or(Some(""), group::prefix_of);
-        let Some(prefix) = prefix.filter(|_| takes_all) else { return Err(not_in(&config, word)) };
+        let Some(prefix) = prefix.filter(|_| accepts_group) else { return Err(not_in(&config, word)) };
         self.flags.check_fit_for_all()?;
-        Ok((Named::All(config, asking(defaults, prefix)), operands))
+        Ok((Selected::All(config, with_elicitation(defaults, prefix)), operands))
     }
 }
 
-/// Sessions are on, since the user has no code in which to opt in.
+/// The options that the flags amount to. Legacy sessions are on by default, unlike in the libraries.
 pub fn defaults(flags: &ConnectionFlags, auth: Option<Auth>) -> Result<Options> {
     let mut options = Options::new().legacy_sessions(true);
     // With no browser and no handler, a stored login is used and refreshed, and a new one is never begun.
@@ -70,7 +91,7 @@ pub fn defaults(flags: &ConnectionFlags, auth: Option<Auth>) -> Result<Options> 
     flags.apply(flags.headers()?.into_iter().fold(options, |options, (name, value)| options.header(name, value)))
 }
 
-fn asking(options: Options, label: &str) -> Options {
+fn with_elicitation(options: Options, label: &str) -> Options {
     let label = label.to_owned();
     if ask::has_person() { options.on_elicitation(move |question| elicit::answer(&label, &question)) } else { options }
 }
@@ -79,7 +100,7 @@ fn no_server() -> Error {
     usage("name a server: an http:// or https:// URL, `--` and then its program, or its name in --config FILE")
 }
 
-/// The word is not quoted: it may be a URL with a key in it, and no scheme.
+/// The error does not repeat `word`, which may be a URL that lacks its scheme and holds a key.
 fn not_in(config: &Config, word: Option<&str>) -> Error {
     let problem = if word.is_some() { "the config file has no server of that name" } else { "name a server" };
     usage(match word.and_then(|word| suggest::closest(word, config.names())) {

@@ -11,7 +11,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// The first paragraph of a description, on one line.
-pub fn gist(text: &str) -> String {
+pub fn first_paragraph(text: &str) -> String {
     one_line(&text.trim().lines().take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" "))
 }
 
