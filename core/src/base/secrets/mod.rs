@@ -210,7 +210,7 @@ fn spellings(value: &str) -> Vec<String> {
 }
 
 /// Whether a variable or a command-line flag with this name is likely to hold a secret.
-fn names_a_secret(name: &str) -> bool {
+pub(crate) fn names_a_secret(name: &str) -> bool {
     const ANYWHERE: [&str; 10] =
         ["token", "secret", "passw", "passphrase", "key", "auth", "bearer", "cookie", "credential", "header"];
     let is_abbreviation =

@@ -148,7 +148,7 @@ fn options_that_cannot_work_are_refused_at_once() {
         (Auth::token("t").browser(true), "only one of the three"),
         (Auth::token(" "), "empty"),
         (Auth::oauth().client_secret("s"), "needs client_id"),
-        (Auth::client_credentials("id"), "needs a client_secret or"),
+        (Auth::client_credentials("id"), "needs client_secret or"),
         (Auth::client_credentials("id").client_secret("s").private_key_file("k"), "not both"),
         (Auth::client_credentials("id").private_key_file(Logins::new().path), "private_key_file"),
         (Auth::oauth().client_metadata_url("https://app.invalid"), "has a path"),
