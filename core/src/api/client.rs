@@ -40,12 +40,12 @@ impl Client {
 
     /// The server's era, once connected.
     pub fn era(&self) -> Option<Era> {
-        self.0.engine.connector.spoken().map(|(era, _)| era)
+        self.0.engine.connector().spoken().map(|(era, _)| era)
     }
 
     /// The version in use, once connected. It is unknown on a session that the caller supplied, unless it is pinned.
     pub fn protocol_version(&self) -> Option<&'static str> {
-        self.0.engine.connector.spoken()?.1
+        self.0.engine.connector().spoken()?.1
     }
 
     /// The id of the legacy session in use, which is a secret. See [`Options::legacy_sessions`].
@@ -53,7 +53,7 @@ impl Client {
     /// Protocol 2026-07-28 removed sessions, so modern servers have none, and this will go away with the legacy edge.
     /// Servers that need a GET stream, resumption or server-to-client requests will not work even with a session.
     pub fn legacy_session_id(&self) -> Option<String> {
-        let connector = &self.0.engine.connector;
+        let connector = self.0.engine.connector();
         match (connector.current(), connector.spoken()) {
             (Some(connection), _) => {
                 connection.dialect.session.as_ref().map(|id| String::from_utf8_lossy(id.as_bytes()).into())

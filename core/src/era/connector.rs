@@ -20,7 +20,7 @@ use crate::runtime::{Cleanups, Questions, Stop, Turns, after};
 use crate::transport::{Channel, Dialect, Transport};
 
 /// How long to wait for another client's probe of the same endpoint, which may hang for reasons of its own.
-const TURN_PATIENCE: Duration = Duration::from_secs(5);
+const OTHER_PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A channel whose era is known.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ impl Connection {
 
 /// Why a connection is wanted.
 #[derive(Clone, Copy)]
-pub(super) enum Need<'a> {
+pub(super) enum ConnectReason<'a> {
     Any,
     /// This one met a refusal that its era does not explain. With `keep`, it stays unless the era has changed.
     Recheck {
@@ -66,8 +66,8 @@ pub(super) enum Need<'a> {
 
 /// Hears of each new connection, which may be to a server that has changed.
 pub(crate) trait ConnectObserver: Send + Sync {
-    /// `opening` is the result that proved the server modern, and the method that it answers.
-    fn connected(self: Arc<Self>, opening: Option<(&'static str, JsonObject)>, is_personal: bool);
+    /// `probe_result` is the result that proved the server modern, and the method that it answers.
+    fn connected(self: Arc<Self>, probe_result: Option<(&'static str, JsonObject)>, has_own_headers: bool);
 }
 
 pub(crate) struct Connector {
@@ -150,64 +150,66 @@ impl Connector {
     }
 
     /// The connection in use. Connects first if there is none, or if its process has died.
-    pub async fn connect(&self, caller: CallContext<'_>) -> Result<Arc<Connection>> {
+    pub async fn connect(&self, call: CallContext<'_>) -> Result<Arc<Connection>> {
         match self.current().filter(|connection| connection.is_usable()) {
             Some(connection) => Ok(connection),
-            None => Box::pin(self.reconnect(caller, Need::Any)).await,
+            None => Box::pin(self.reconnect(call, ConnectReason::Any)).await,
         }
     }
 
-    pub(super) async fn reconnect(&self, caller: CallContext<'_>, need: Need<'_>) -> Result<Arc<Connection>> {
-        let job = caller.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
-        let caller = caller.aside(&job);
+    pub(super) async fn reconnect(&self, call: CallContext<'_>, reason: ConnectReason<'_>) -> Result<Arc<Connection>> {
+        let job = call.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
+        let call = call.for_own_request(&job);
         let turn = self.turns.take(&job, &self.questions).await.map_err(|error| {
             error.in_slow_step(format_args!("another call did not finish connecting to {}", self.reporter.label))
         })?;
 
         let current = self.current();
         let usable = current.clone().filter(|connection| connection.is_usable());
-        let need = match (need, usable) {
-            (_, None) => Need::Any,
-            (Need::Recheck { failed, .. }, Some(connection))
+        let reason = match (reason, usable) {
+            (_, None) => ConnectReason::Any,
+            (ConnectReason::Recheck { failed, .. }, Some(connection))
                 if Arc::ptr_eq(failed, &connection) && self.pinned.is_none() =>
             {
-                need
+                reason
             }
-            (Need::NewSession { failed }, Some(connection)) if failed.shares_handshake_with(&connection) => need,
+            (ConnectReason::NewSession { failed }, Some(connection)) if failed.shares_handshake_with(&connection) => {
+                reason
+            }
             (_, Some(connection)) => return Ok(connection),
         };
-        if !caller.is_personal() {
+        if !call.has_own_headers() {
             turn.check_failure_meanwhile()?;
         }
-        if matches!(need, Need::Any) && current.is_some() {
+        if matches!(reason, ConnectReason::Any) && current.is_some() {
             self.transport.admit_reopening()?;
         }
 
-        let outcome = self.establish(caller, need).await;
+        let outcome = self.establish(call, reason).await;
         // A caller's own deadline, cancellation or credentials say nothing of what the next caller would get.
         let is_common = |error: &&Error| !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Timeout);
-        turn.end(outcome.as_ref().err().filter(is_common).filter(|_| !caller.is_personal()));
+        turn.end(outcome.as_ref().err().filter(is_common).filter(|_| !call.has_own_headers()));
         outcome
     }
 
-    async fn establish(&self, caller: CallContext<'_>, need: Need<'_>) -> Result<Arc<Connection>> {
-        let channel = match need {
-            Need::Any => self.transport.open(caller.job).await?,
-            Need::Recheck { failed, .. } | Need::NewSession { failed } => failed.channel.clone(),
+    async fn establish(&self, call: CallContext<'_>, reason: ConnectReason<'_>) -> Result<Arc<Connection>> {
+        let channel = match reason {
+            ConnectReason::Any => self.transport.open(call.job).await?,
+            ConnectReason::Recheck { failed, .. } | ConnectReason::NewSession { failed } => failed.channel.clone(),
         };
-        let mut detection = Detection::new(self, caller, channel);
-        detection.owns_process = matches!(need, Need::Any);
-        if let Need::Recheck { failed, keep: true } = need {
+        let mut detection = Detection::new(self, call, channel);
+        detection.owns_process = matches!(reason, ConnectReason::Any);
+        if let ConnectReason::Recheck { failed, keep: true } = reason {
             detection.keep = Some(failed);
         }
         let outcome = match self.pinned {
             Some((Era::Modern, version)) => Ok(Connection::modern(detection.channel.clone(), version)),
-            Some((Era::Legacy, version)) => legacy::initialize_pinned(self, caller, &detection.channel, version).await,
-            None => self.detect(&mut detection, caller, need).await,
+            Some((Era::Legacy, version)) => legacy::initialize_pinned(self, call, &detection.channel, version).await,
+            None => self.detect(&mut detection, call, reason).await,
         };
         detection.owns_process &= outcome.is_err();
         match outcome {
-            Ok(connection) => self.install(connection, detection.opening.take(), caller),
+            Ok(connection) => self.start_using(connection, detection.probe_result.take(), call),
             Err(error) => Err(detection.abandon(error).await),
         }
     }
@@ -216,11 +218,11 @@ impl Connector {
     async fn detect(
         &self,
         detection: &mut Detection<'_>,
-        caller: CallContext<'_>,
-        need: Need<'_>,
+        call: CallContext<'_>,
+        reason: ConnectReason<'_>,
     ) -> Result<Connection> {
-        let opening = detection.detector.opening();
-        let Some(url) = self.transport.url() else { return detection.run(opening).await };
+        let first_probe = detection.detector.opening();
+        let Some(url) = self.transport.url() else { return detection.run(first_probe).await };
         let verdicts = Verdicts::of_process();
         let recall = || match verdicts.get(url, Instant::now()) {
             _ if self.options.always_probes => None,
@@ -232,17 +234,19 @@ impl Connector {
             _ => None,
         };
 
-        let mut _turn = None;
-        let remembered = match need {
-            Need::NewSession { failed } => {
+        let mut _probing = None;
+        let remembered = match reason {
+            ConnectReason::NewSession { failed } => {
                 Some(Step::Initialize(failed.dialect.version.unwrap_or(Era::Legacy.newest())))
             }
-            Need::Recheck { .. } => None,
-            Need::Any if self.options.always_probes || recall().is_some() => recall(),
-            Need::Any => {
-                match verdicts.take_turn(url) {
-                    Ok(turn) => _turn = Some(turn),
-                    Err(finished) => drop(caller.job.wait_until(Some(after(TURN_PATIENCE)), finished.wait()).await?),
+            ConnectReason::Recheck { .. } => None,
+            ConnectReason::Any if self.options.always_probes || recall().is_some() => recall(),
+            ConnectReason::Any => {
+                match verdicts.begin_probe(url) {
+                    Ok(turn) => _probing = Some(turn),
+                    Err(finished) => {
+                        drop(call.job.wait_until(Some(after(OTHER_PROBE_TIMEOUT)), finished.wait()).await?)
+                    }
                 }
                 recall()
             }
@@ -250,11 +254,11 @@ impl Connector {
         if remembered.is_some() {
             log::debug!("{}: not probing, because its era is remembered", self.reporter.label);
         }
-        let mut outcome = detection.run(remembered.clone().unwrap_or(opening.clone())).await;
+        let mut outcome = detection.run(remembered.clone().unwrap_or(first_probe.clone())).await;
         // What was remembered may be of another endpoint or an earlier server. This one may be modern too.
         if remembered.is_some() && outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::LegacySessionRequired)
         {
-            outcome = detection.run_unless_legacy(opening).await.or(outcome);
+            outcome = detection.run_unless_legacy(first_probe).await.or(outcome);
         }
 
         let was_kept =
@@ -266,17 +270,17 @@ impl Connector {
             Ok((_, era, Some(version))) if !detection.detector.in_doubt => {
                 verdicts.record(url, era, version, Instant::now())
             }
-            _ if matches!(need, Need::Recheck { .. }) => verdicts.forget(url),
+            _ if matches!(reason, ConnectReason::Recheck { .. }) => verdicts.forget(url),
             _ => {}
         }
         outcome
     }
 
-    fn install(
+    fn start_using(
         &self,
         connection: Connection,
-        opening: Option<(&'static str, JsonObject)>,
-        caller: CallContext<'_>,
+        probe_result: Option<(&'static str, JsonObject)>,
+        call: CallContext<'_>,
     ) -> Result<Arc<Connection>> {
         let Dialect { era, version, .. } = connection.dialect;
         log::debug!(
@@ -284,7 +288,7 @@ impl Connector {
             self.reporter.label,
             version.unwrap_or("an unknown version")
         );
-        self.observer.clone().connected(opening, caller.is_personal());
+        self.observer.clone().connected(probe_result, call.has_own_headers());
         let connection = Arc::new(connection);
         let mut state = self.state.lock();
         if state.closed {

@@ -11,7 +11,7 @@ use crate::wire::{code, method};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     /// Send this modern request.
-    Ask(&'static str, Version),
+    Probe(&'static str, Version),
     Initialize(Version),
     /// Start the program again, and open with `initialize`.
     Restart(Version),
@@ -72,10 +72,10 @@ impl Detector {
 
     /// On HTTP a method that every server knows, because an unknown one hangs some legacy servers and ends others.
     pub fn opening(&self) -> Step {
-        Step::Ask(if self.has_headers { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
+        Step::Probe(if self.has_headers { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
     }
 
-    pub fn after_asking(&mut self, asked: &'static str, version: Version, observed: Observed) -> Decision {
+    pub fn after_probe(&mut self, asked: &'static str, version: Version, observed: Observed) -> Decision {
         let initialize = Step::Initialize(Era::Legacy.newest());
         let decision = match observed {
             Observed::Reply(reply) => self.judge_reply(asked, version, reply),
@@ -110,7 +110,7 @@ impl Detector {
                 }
                 (Some(modern), _) => {
                     self.retried_version = true;
-                    (Step::Ask(asked, modern), "the refusal lists that version")
+                    (Step::Probe(asked, modern), "the refusal lists that version")
                 }
                 (None, Some(legacy)) => (Step::Initialize(legacy), "only legacy versions are in common"),
                 (None, None) => (Step::NoCommonVersion(listed), "no version is in common"),
@@ -124,7 +124,7 @@ impl Detector {
             | (_, Some(400), Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY))
                 if asked != method::DISCOVER =>
             {
-                (Step::Ask(method::DISCOVER, version), "only a modern server should answer so, but it is not proof")
+                (Step::Probe(method::DISCOVER, version), "only a modern server should answer so, but it is not proof")
             }
             _ => (Step::Initialize(Era::Legacy.newest()), "that is no modern answer"),
         }
@@ -148,7 +148,7 @@ impl Detector {
             _ => {
                 self.initialize_refused = true;
                 (
-                    Step::Ask(method::DISCOVER, modern.unwrap_or(Era::Modern.newest())),
+                    Step::Probe(method::DISCOVER, modern.unwrap_or(Era::Modern.newest())),
                     "a modern server refuses initialize",
                 )
             }

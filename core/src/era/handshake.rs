@@ -14,11 +14,11 @@ use crate::transport::http::old_transport;
 use crate::transport::{Answer, Channel, Dialect, Reply, Sent};
 
 /// The limit on `server/discover` after a refused `initialize`, since some legacy servers never answer it.
-const LAST_CHANCE: Duration = Duration::from_secs(5);
+const FINAL_PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Detection<'a> {
     connector: &'a Connector,
-    caller: CallContext<'a>,
+    call: CallContext<'a>,
     pub channel: Channel,
     pub detector: Detector,
     /// Whether to keep a session that the server issues.
@@ -26,7 +26,7 @@ pub(super) struct Detection<'a> {
     /// A legacy connection to go on with, instead of a new `initialize`, if the server has not become modern.
     pub keep: Option<&'a Connection>,
     /// The result that proved the server modern, and the method that it answers.
-    pub opening: Option<(&'static str, JsonObject)>,
+    pub probe_result: Option<(&'static str, JsonObject)>,
     /// The versions that the server has listed.
     pub listed: Vec<String>,
     probe_error: Option<Error>,
@@ -44,15 +44,15 @@ impl Drop for Detection<'_> {
 }
 
 impl<'a> Detection<'a> {
-    pub fn new(connector: &'a Connector, caller: CallContext<'a>, channel: Channel) -> Self {
+    pub fn new(connector: &'a Connector, call: CallContext<'a>, channel: Channel) -> Self {
         Self {
             connector,
-            caller,
+            call,
             detector: Detector::new(connector.transport.has_headers()),
             channel,
             sessions: connector.options.keeps_sessions(),
             keep: None,
-            opening: None,
+            probe_result: None,
             listed: Vec::new(),
             probe_error: None,
             initialize_error: None,
@@ -64,10 +64,10 @@ impl<'a> Detection<'a> {
         let (connector, label) = (self.connector, &self.connector.reporter.label);
         loop {
             let (next, why) = match step {
-                Step::Ask(method, version) => self.ask(method, version).await?,
+                Step::Probe(method, version) => self.probe(method, version).await?,
                 Step::Modern(version) => return Ok(Connection::modern(self.channel.clone(), version)),
                 Step::Restart(version) => {
-                    self.channel = connector.transport.open(self.caller.job).await?;
+                    self.channel = connector.transport.open(self.call.job).await?;
                     (self.keep, self.owns_process) = (None, true);
                     (Step::Initialize(version), "it is a new process")
                 }
@@ -77,7 +77,7 @@ impl<'a> Detection<'a> {
                     {
                         return Ok(connection);
                     }
-                    match legacy::initialize(connector, self.caller, &self.channel, version, self.sessions).await {
+                    match legacy::initialize(connector, self.call, &self.channel, version, self.sessions).await {
                         Ok(connection) => return Ok(connection),
                         Err(refusal) => {
                             log::debug!("{}", refusal.error);
@@ -102,14 +102,14 @@ impl<'a> Detection<'a> {
         self.run(step).await
     }
 
-    async fn ask(&mut self, method: &'static str, version: Version) -> Result<Decision> {
+    async fn probe(&mut self, method: &'static str, version: Version) -> Result<Decision> {
         let reporter = &self.connector.reporter;
         log::debug!("{}: probing with {method} as {version}", reporter.label);
-        let is_last_chance = self.initialize_error.is_some();
-        let outcome = self.observe(method, version, is_last_chance).await;
+        let is_final_probe = self.initialize_error.is_some();
+        let outcome = self.observe(method, version, is_final_probe).await;
         let outcome = outcome.map_err(|unanswered| unanswered.into_error(&reporter.label, method));
         let (observed, error) = match &outcome {
-            Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(reporter, method, self.caller.headers)),
+            Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(reporter, method, self.call.headers)),
             Ok(None) => (
                 Observed::Silence,
                 Error::new(ErrorKind::Timeout, format!("{} did not answer {method}", reporter.label)),
@@ -118,34 +118,34 @@ impl<'a> Detection<'a> {
             Err(error) => (Observed::Failure(error), error.clone()),
         };
         log::debug!("{error}");
-        let decision = self.detector.after_asking(method, version, observed);
+        let decision = self.detector.after_probe(method, version, observed);
         if error.kind() == ErrorKind::Auth {
             return Err(error);
         }
-        if !is_last_chance || self.probe_error.is_none() {
+        if !is_final_probe || self.probe_error.is_none() {
             self.probe_error = Some(error);
         }
         if let Ok(Some(reply)) = outcome {
             self.listed.extend(listed_versions(&reply));
             if let (Answer::Result(result), (Step::Modern(_), _)) = (reply.answer, &decision) {
-                self.opening = Some((method, result));
+                self.probe_result = Some((method, result));
             }
         }
         Ok(decision)
     }
 
     /// `None` is silence.
-    async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Sent<Option<Reply>> {
-        let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, FIXED_LIMIT);
+    async fn observe(&self, method: &str, version: Version, is_final_probe: bool) -> Sent<Option<Reply>> {
+        let job = self.call.job.within(if is_final_probe { FINAL_PROBE_TIMEOUT } else { Duration::MAX }, FIXED_LIMIT);
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
-        let rpc = RpcRequest::opening(self.caller.aside(&job), method, &params);
+        let rpc = RpcRequest::opening(self.call.for_own_request(&job), method, &params);
         let Connector { transport, options, .. } = self.connector;
-        if transport.has_headers() && (is_last_chance || self.probe_error.is_some()) {
+        if transport.has_headers() && (is_final_probe || self.probe_error.is_some()) {
             return Ok(Some(self.connector.exchange_after_refusal(&self.channel, &dialect, &rpc).await?));
         }
         let exchange = self.connector.start(&self.channel, &dialect, &rpc).await?;
         // An `initialize` that is queued behind an unread probe would pin a dual-era server to legacy.
-        if legacy::IS_BUILT_IN && !is_last_chance {
+        if legacy::IS_BUILT_IN && !is_final_probe {
             return exchange.reply_unless_silent(options.probe_delay).await;
         }
         Ok(Some(exchange.reply().await?))
@@ -216,7 +216,7 @@ impl<'a> Detection<'a> {
 
 fn describe(step: &Step) -> String {
     match step {
-        Step::Ask(method, version) => format!("next is {method} as {version}"),
+        Step::Probe(method, version) => format!("next is {method} as {version}"),
         Step::Initialize(version) => format!("next is initialize, offering {version}"),
         Step::Restart(_) => "starting the server again".into(),
         Step::Modern(version) => format!("the server is modern, at {version}"),

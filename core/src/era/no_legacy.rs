@@ -59,7 +59,13 @@ pub(crate) async fn diagnose(_: &Connector, _: CallContext<'_>, _: &Connection, 
     Diagnosis::Unrelated
 }
 
-pub(crate) async fn blame_session(_: &Connector, _: CallContext<'_>, _: &Connection, _: &Reply, error: Error) -> Error {
+pub(crate) async fn explain_if_session_is_cause(
+    _: &Connector,
+    _: CallContext<'_>,
+    _: &Connection,
+    _: &Reply,
+    error: Error,
+) -> Error {
     error
 }
 

@@ -67,8 +67,8 @@ impl Versions {
 
 impl Connector {
     /// Always asks the server. That it cannot be reached or judged is a report too, with the cause.
-    pub async fn probe(&self, caller: CallContext<'_>) -> Result<JsonObject> {
-        let _turn = self.turns.take(caller.job, &self.questions).await?;
+    pub async fn probe(&self, call: CallContext<'_>) -> Result<JsonObject> {
+        let _turn = self.turns.take(call.job, &self.questions).await?;
         if self.current().is_some() || self.pinned.is_some() || self.options.legacy_session_id.is_some() {
             let reason = "it finds the version and opens sessions by itself";
             return Err(Error::config(format!(
@@ -76,33 +76,33 @@ impl Connector {
             )));
         }
         let (mut versions, began) = (Versions::default(), Instant::now());
-        let connection = match self.detect_afresh(caller, &mut versions).await {
+        let connection = match self.detect_afresh(call, &mut versions).await {
             Ok(connection) => connection,
             Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed) => return Err(error),
             Err(error) => {
                 // A handshake that failed half-way may have left a session to delete.
-                let _ = caller.job.wait(self.cleanups.finished()).await;
+                let _ = call.job.wait(self.cleanups.finished()).await;
                 return Ok(describe(None, &JsonObject::new(), None, versions).with("error", error.to_json()));
             }
         };
 
         // A server that was slow to start will be so again.
         let trial = (began.elapsed() * 3).max(SHORTEST_TRIAL);
-        let job = caller.job.within(trial, FIXED_LIMIT);
-        let discovered = self.discover_on(&connection, caller.aside(&job)).await;
-        let session_required = legacy::needs_its_session(self, caller.aside(&job), &connection).await;
+        let job = call.job.within(trial, FIXED_LIMIT);
+        let discovered = self.discover_on(&connection, call.for_own_request(&job)).await;
+        let session_required = legacy::needs_its_session(self, call.for_own_request(&job), &connection).await;
         if connection.dialect.era == Era::Modern {
             versions.note_listed(&discovered.get("supportedVersions").map(json::strings).unwrap_or_default());
         }
-        legacy::try_each_revision(self, caller, &connection, trial, &mut versions).await?;
+        legacy::try_each_revision(self, call, &connection, trial, &mut versions).await?;
         connection.end();
-        caller.job.wait(self.cleanups.finished()).await?;
+        call.job.wait(self.cleanups.finished()).await?;
         Ok(describe(Some(&connection), &discovered, session_required, versions).with("error", ()))
     }
 
-    async fn detect_afresh(&self, caller: CallContext<'_>, versions: &mut Versions) -> Result<Connection> {
-        let job = caller.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
-        let mut detection = Detection::new(self, caller.aside(&job), self.transport.open(&job).await?);
+    async fn detect_afresh(&self, call: CallContext<'_>, versions: &mut Versions) -> Result<Connection> {
+        let job = call.job.within(self.options.connect_timeout, CONNECT_TIMEOUT);
+        let mut detection = Detection::new(self, call.for_own_request(&job), self.transport.open(&job).await?);
         detection.sessions = true;
         let outcome = detection.run(detection.detector.opening()).await;
         versions.note_listed(&detection.listed);
@@ -123,13 +123,13 @@ impl Connector {
     }
 
     /// Empty if the server does not say.
-    async fn discover_on(&self, connection: &Connection, caller: CallContext<'_>) -> JsonObject {
+    async fn discover_on(&self, connection: &Connection, call: CallContext<'_>) -> JsonObject {
         if let Some(handshake) = &connection.legacy {
             return handshake.discovered();
         }
         let params = JsonObject::new();
         match self
-            .exchange(&connection.channel, &connection.dialect, &RpcRequest::new(caller, method::DISCOVER, &params))
+            .exchange(&connection.channel, &connection.dialect, &RpcRequest::new(call, method::DISCOVER, &params))
             .await
             .map(|reply| reply.answer)
         {

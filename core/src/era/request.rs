@@ -26,12 +26,12 @@ pub(crate) struct CallContext<'a> {
 
 impl<'a> CallContext<'a> {
     /// For requests that the call needs but did not ask for. They keep its headers, which may be its credentials.
-    pub fn aside(self, job: &'a Job) -> Self {
+    pub fn for_own_request(self, job: &'a Job) -> Self {
         Self { job, meta: None, wants_progress: false, ..self }
     }
 
-    /// Whether what it is told may hold for it alone. Any header can be a credential, as `X-Api-Key` is.
-    pub fn is_personal(&self) -> bool {
+    /// Whether what it is told may hold for it alone. Any header can be a credential, as `X-Api-CacheKey` is.
+    pub fn has_own_headers(&self) -> bool {
         !self.headers.is_empty()
     }
 }
@@ -44,7 +44,7 @@ pub(crate) trait Listener: Sync {
 
 #[derive(Clone, Copy)]
 pub(crate) struct RpcRequest<'a> {
-    pub caller: CallContext<'a>,
+    pub call: CallContext<'a>,
     pub method: &'a str,
     pub params: &'a JsonObject,
     /// The caller's headers and any that mirror its arguments.
@@ -60,12 +60,12 @@ pub(crate) struct RpcRequest<'a> {
 }
 
 impl<'a> RpcRequest<'a> {
-    pub fn new(caller: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
+    pub fn new(call: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
         Self {
-            caller,
+            call,
             method,
             params,
-            headers: caller.headers,
+            headers: call.headers,
             has_effects: false,
             continues: false,
             is_opening: false,
@@ -74,8 +74,8 @@ impl<'a> RpcRequest<'a> {
         }
     }
 
-    pub fn opening(caller: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
-        Self { is_opening: true, ..Self::new(caller, method, params) }
+    pub fn opening(call: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
+        Self { is_opening: true, ..Self::new(call, method, params) }
     }
 }
 
@@ -106,12 +106,11 @@ impl Connector {
         dialect: &'a Dialect,
         rpc: &RpcRequest<'a>,
     ) -> Sent<Exchange<'a>> {
-        let RpcRequest { caller, method, params, headers, .. } = *rpc;
-        let capabilities = self.capabilities[usize::from(caller.elicits)].as_str();
+        let RpcRequest { call, method, params, headers, .. } = *rpc;
+        let capabilities = self.capabilities[usize::from(call.elicits)].as_str();
         let version = dialect.version.filter(|_| dialect.era == Era::Modern);
         let modern = version.map(|version| (version, self.client_info.as_str(), capabilities));
-        let body =
-            Envelope { id, method, modern, meta: caller.meta, wants_progress: caller.wants_progress }.encode(params);
+        let body = Envelope { id, method, modern, meta: call.meta, wants_progress: call.wants_progress }.encode(params);
         let name = match method {
             _ if !self.transport.has_headers() => None,
             method::CALL_TOOL | method::GET_PROMPT => params.get_str("name"),
@@ -124,7 +123,7 @@ impl Connector {
         let defers_login = rpc.defers_login && self.owns_session(dialect);
         channel
             .start(
-                caller.job,
+                call.job,
                 Outgoing { id: Some(id), method, name, body, dialect, headers, cancellable, has_effects, defers_login },
             )
             .await
@@ -164,9 +163,9 @@ impl Connector {
                     listener.overflowed();
                 }
                 listener.accept(notification)
-            } else if rpc.caller.wants_progress && is_progress_of(id, &notification) {
+            } else if rpc.call.wants_progress && is_progress_of(id, &notification) {
                 notification.params.remove(meta::PROGRESS_TOKEN);
-                rpc.caller.job.progress(crate::wire::without_nulls(notification.params)).await
+                rpc.call.job.progress(crate::wire::without_nulls(notification.params)).await
             } else {
                 Ok(())
             };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::connector::Need;
+use super::connector::ConnectReason;
 use super::legacy;
 use super::recovery::{self, Remedy};
 use super::{Connection, Connector, RpcRequest};
@@ -46,7 +46,7 @@ impl Connector {
                         return Err(if rpc.has_effects && may_have_run { error.with_unknown_outcome() } else { error });
                     }
                     log::debug!("{error}; sending {} again", rpc.method);
-                    (connection, resent) = (self.connect(rpc.caller).await?, true);
+                    (connection, resent) = (self.connect(rpc.call).await?, true);
                     continue;
                 }
             };
@@ -61,14 +61,23 @@ impl Connector {
                 Remedy::Recheck { may_resend } if !rechecked => {
                     Box::pin(self.recheck(&connection, rpc, &reply, may_resend, error)).await?
                 }
-                _ => return Err(Box::pin(legacy::blame_session(self, rpc.caller, &connection, &reply, error)).await),
+                _ => {
+                    return Err(Box::pin(legacy::explain_if_session_is_cause(
+                        self,
+                        rpc.call,
+                        &connection,
+                        &reply,
+                        error,
+                    ))
+                    .await);
+                }
             };
             rechecked = true;
         }
     }
 
     fn explain(&self, connection: &Connection, rpc: &RpcRequest, reply: &Reply) -> Error {
-        let mut error = reply.to_error(&self.reporter, rpc.method, rpc.caller.headers);
+        let mut error = reply.to_error(&self.reporter, rpc.method, rpc.call.headers);
         error.0.is_answer = true;
         let error = legacy::modernize_error(connection, rpc.method, reply, error);
         if rpc.has_effects && recovery::hides_the_outcome(reply) { error.with_unknown_outcome() } else { error }
@@ -84,9 +93,9 @@ impl Connector {
         error: Error,
     ) -> Result<Arc<Connection>> {
         log::debug!("{error}; checking whether the era, the version or the session has changed");
-        let diagnosis = legacy::diagnose(self, rpc.caller, failed, reply, &error).await;
+        let diagnosis = legacy::diagnose(self, rpc.call, failed, reply, &error).await;
         if matches!(diagnosis, Diagnosis::Unrelated) && reply.status() == Some(401) {
-            if !failed.channel.can_log_in(rpc.caller.headers) {
+            if !failed.channel.can_log_in(rpc.call.headers) {
                 return Err(error);
             }
             // It is about credentials after all, so the login that was deferred is due.
@@ -94,7 +103,7 @@ impl Connector {
                 return Ok(failed.clone());
             }
             let params = JsonObject::new();
-            let harmless = RpcRequest::new(rpc.caller.aside(rpc.caller.job), method::LIST_TOOLS, &params);
+            let harmless = RpcRequest::new(rpc.call.for_own_request(rpc.call.job), method::LIST_TOOLS, &params);
             let _ = self.exchange(&failed.channel, &failed.dialect, &harmless).await;
             return Err(error);
         }
@@ -102,10 +111,11 @@ impl Connector {
         let old_one_holds = !matches!(diagnosis, Diagnosis::Unrelated)
             || recovery::keeps_handshake(failed.dialect.session.is_some(), reply);
         let keep = failed.dialect.era == Era::Legacy && old_one_holds;
-        let need = if is_lost { Need::NewSession { failed } } else { Need::Recheck { failed, keep } };
+        let reason =
+            if is_lost { ConnectReason::NewSession { failed } } else { ConnectReason::Recheck { failed, keep } };
         let error = if let Diagnosis::Unobtainable(explained) = diagnosis { explained } else { error };
 
-        let connection = match self.reconnect(rpc.caller, need).await {
+        let connection = match self.reconnect(rpc.call, reason).await {
             Ok(connection) => connection,
             // The request may have been answered in earnest, and that answer matters more than our trouble.
             Err(_) if !may_resend => return Err(error),

@@ -63,11 +63,11 @@ fn answers_to_the_opening() -> Vec<(Reply, Step)> {
     vec![
         (result(STDIO, json!({"supportedVersions": ["2040-01-01", MODERN]})), Step::Modern(MODERN)),
         (result(200, json!({"resultType": "complete"})), Step::Modern(MODERN)),
-        (error(400, -32022, true, &[MODERN]), Step::Ask(LIST_TOOLS, MODERN)),
-        (error(STDIO, -32022, true, &["2025-11-25", MODERN]), Step::Ask(DISCOVER, MODERN)),
-        (own(404, -32601), Step::Ask(DISCOVER, MODERN)),
-        (anonymous(400, -32020), Step::Ask(DISCOVER, MODERN)),
-        (own(400, -32021), Step::Ask(DISCOVER, MODERN)),
+        (error(400, -32022, true, &[MODERN]), Step::Probe(LIST_TOOLS, MODERN)),
+        (error(STDIO, -32022, true, &["2025-11-25", MODERN]), Step::Probe(DISCOVER, MODERN)),
+        (own(404, -32601), Step::Probe(DISCOVER, MODERN)),
+        (anonymous(400, -32020), Step::Probe(DISCOVER, MODERN)),
+        (own(400, -32021), Step::Probe(DISCOVER, MODERN)),
         (error(400, -32022, true, &["2024-11-05", "2025-03-26", "2040-01-01"]), Step::Initialize("2025-03-26")),
         (result(STDIO, json!({"supportedVersions": ["2025-06-18"]})), Step::Initialize("2025-06-18")),
         (error(400, -32022, true, &["2040-01-01"]), Step::NoCommonVersion(vec!["2040-01-01".into()])),
@@ -88,14 +88,14 @@ fn answers_to_the_opening() -> Vec<(Reply, Step)> {
 fn each_answer_to_the_opening_request_has_its_next_step() {
     for (row, (reply, expected)) in answers_to_the_opening().into_iter().enumerate() {
         let mut detector = Detector::new(reply.head.is_some());
-        let Step::Ask(asked, version) = detector.opening() else { panic!("the opening is not modern") };
-        assert_eq!(detector.after_asking(asked, version, Observed::Reply(&reply)).0, expected, "row {row}");
+        let Step::Probe(asked, version) = detector.opening() else { panic!("the opening is not modern") };
+        assert_eq!(detector.after_probe(asked, version, Observed::Reply(&reply)).0, expected, "row {row}");
     }
 }
 
 #[test]
 fn each_failure_of_the_opening_request_has_its_next_step() {
-    let next = |observed| Detector::new(false).after_asking(DISCOVER, MODERN, observed).0;
+    let next = |observed| Detector::new(false).after_probe(DISCOVER, MODERN, observed).0;
     let rows = [
         (Error::new(ErrorKind::Connection, "refused"), Step::Fail),
         (Error::new(ErrorKind::Timeout, ""), Step::Fail),
@@ -112,9 +112,9 @@ fn each_failure_of_the_opening_request_has_its_next_step() {
 #[test]
 fn each_refusal_of_initialize_has_its_next_step() {
     for (refusal, expected) in [
-        (refusal(&[]), Step::Ask(DISCOVER, MODERN)),
-        (refusal(&["2025-11-25"]), Step::Ask(DISCOVER, MODERN)),
-        (refusal(&[MODERN, "2025-03-26"]), Step::Ask(DISCOVER, MODERN)),
+        (refusal(&[]), Step::Probe(DISCOVER, MODERN)),
+        (refusal(&["2025-11-25"]), Step::Probe(DISCOVER, MODERN)),
+        (refusal(&[MODERN, "2025-03-26"]), Step::Probe(DISCOVER, MODERN)),
         (refusal(&["2025-11-25", "2025-03-26"]), Step::Initialize("2025-03-26")),
         (refusal(&["2020-02-02"]), Step::NoCommonVersion(vec!["2020-02-02".into()])),
         (broken(Fault::Exited).into(), Step::Restart("2025-11-25")),
@@ -128,7 +128,7 @@ fn each_refusal_of_initialize_has_its_next_step() {
 fn a_fallback_is_in_doubt_after_what_may_pass() {
     for status in [200, 400, 403, 404, 405, 408, 429, 500, 503] {
         let mut detector = Detector::new(true);
-        detector.after_asking(LIST_TOOLS, MODERN, Observed::Reply(&empty(status)));
+        detector.after_probe(LIST_TOOLS, MODERN, Observed::Reply(&empty(status)));
         assert_eq!(detector.in_doubt, [403, 408, 429, 500, 503].contains(&status), "{status}");
     }
 }
@@ -225,8 +225,8 @@ proptest! {
         for (choice, listed) in turns {
             let reply = answers.get(choice).map(|(reply, _)| reply);
             step = match step {
-                Step::Ask(asked, version) => {
-                    detector.after_asking(asked, version, reply.map_or(Observed::Failure(&exit), Observed::Reply)).0
+                Step::Probe(asked, version) => {
+                    detector.after_probe(asked, version, reply.map_or(Observed::Failure(&exit), Observed::Reply)).0
                 }
                 Step::Initialize(version) | Step::Restart(version) => {
                     detector.after_refusal(version, &reply.map_or(exit.clone().into(), |_| refusal(&listed))).0

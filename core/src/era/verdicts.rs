@@ -31,7 +31,7 @@ pub(crate) struct Verdicts {
 }
 
 /// The right to probe an endpoint while other clients wait.
-pub(super) struct Turn<'a> {
+pub(super) struct ProbeGuard<'a> {
     verdicts: &'a Verdicts,
     url: &'a Url,
 }
@@ -71,17 +71,17 @@ impl Verdicts {
     }
 
     /// The turn, or the end of the probe that is already under way.
-    pub(super) fn take_turn<'a>(&'a self, url: &'a Url) -> Result<Turn<'a>, Arc<SetOnce<()>>> {
+    pub(super) fn begin_probe<'a>(&'a self, url: &'a Url) -> Result<ProbeGuard<'a>, Arc<SetOnce<()>>> {
         let mut probing = self.probing.lock();
         if let Some(finished) = probing.get(url.as_str()) {
             return Err(finished.clone());
         }
         probing.insert(url.to_string(), Arc::default());
-        Ok(Turn { verdicts: self, url })
+        Ok(ProbeGuard { verdicts: self, url })
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for ProbeGuard<'_> {
     fn drop(&mut self) {
         let finished = self.verdicts.probing.lock().remove(self.url.as_str());
         finished.inspect(|finished| drop(finished.set(())));

@@ -9,9 +9,9 @@ use crate::base::json::JsonObject;
 use crate::ops::{List, OpenClient};
 
 /// How long a failed server is left alone before a list tries it again, in the background.
-const REST: Duration = Duration::from_secs(10);
+const RETRY_INTERVAL: Duration = Duration::from_secs(10);
 /// How long the tools that opening fetched stand in for the first list.
-const OPENING_LIFE: Duration = Duration::from_secs(1);
+const FIRST_LISTING_LIFE: Duration = Duration::from_secs(1);
 const LISTS: [&List; 4] = [List::TOOLS, List::PROMPTS, List::RESOURCES, List::TEMPLATES];
 
 pub(super) struct Member {
@@ -88,11 +88,13 @@ impl Member {
 
     pub fn plan(&self, list: &List, fresh: bool, now: Instant) -> Plan {
         match (&self.health, list == List::TOOLS) {
-            (Some((Ok(()), at)), true) if self.lists[0].is_unread && !fresh && now - *at < OPENING_LIFE => Plan::Skip,
+            (Some((Ok(()), at)), true) if self.lists[0].is_unread && !fresh && now - *at < FIRST_LISTING_LIFE => {
+                Plan::Skip
+            }
             (Some((Ok(()), _)), _) => Plan::Fetch,
             // It may have been logged in to since.
             (Some((Err(error), _)), true) if error.kind() == ErrorKind::Auth || fresh => Plan::Fetch,
-            (Some((Err(_), at)), true) if now - *at > REST => Plan::FetchUnawaited,
+            (Some((Err(_), at)), true) if now - *at > RETRY_INTERVAL => Plan::FetchUnawaited,
             _ => Plan::Skip,
         }
     }
@@ -133,7 +135,7 @@ impl Member {
     }
 
     pub fn status(&self) -> JsonObject {
-        let spoken = self.client.as_ref().and_then(|client| client.as_ref().ok()?.engine.connector.spoken());
+        let spoken = self.client.as_ref().and_then(|client| client.as_ref().ok()?.engine.connector().spoken());
         let tools = self.lists[0].listing.as_ref().filter(|_| self.error().is_none());
         JsonObject::new()
             .with("name", &self.name)

@@ -18,14 +18,14 @@ impl Servers {
         let chosen = params.get_str("server").map(String::from);
         params.remove("server");
         let server = match request.op {
-            Op::CallTool => self.rename(job, List::TOOLS, params).await?,
-            Op::GetPrompt => self.rename(job, List::PROMPTS, params).await?,
-            Op::ReadResource => self.holder_of(job, chosen, params).await?,
+            Op::CallTool => self.resolve_name(job, List::TOOLS, params).await?,
+            Op::GetPrompt => self.resolve_name(job, List::PROMPTS, params).await?,
+            Op::ReadResource => self.server_with_resource(job, chosen, params).await?,
             Op::Complete => {
                 let mut reference = JsonObject::from_text(params.get("ref").unwrap_or_default(), "ref")?;
                 let server = match reference.get("name") {
-                    Some(_) => self.rename(job, List::PROMPTS, &mut reference).await?,
-                    None => self.holder_of(job, chosen, &reference).await?,
+                    Some(_) => self.resolve_name(job, List::PROMPTS, &mut reference).await?,
+                    None => self.server_with_resource(job, chosen, &reference).await?,
                 };
                 params.set_raw("ref", reference.as_str());
                 server
@@ -41,7 +41,7 @@ impl Servers {
     }
 
     /// Puts the server's own name in place of the catalogue's, and returns the server's.
-    async fn rename(self: &Arc<Self>, job: &Job, list: &'static List, named: &mut JsonObject) -> Result<String> {
+    async fn resolve_name(self: &Arc<Self>, job: &Job, list: &'static List, named: &mut JsonObject) -> Result<String> {
         let name = named.get_str("name").unwrap_or_default().into_owned();
         let unknown = || {
             let (kind, name) = (list.member.trim_end_matches('s'), printable(&name));
@@ -79,7 +79,12 @@ impl Servers {
     }
 
     /// URIs keep their spelling, so unless the caller has chosen, the server is the one that lists the URI, or else a template for it.
-    async fn holder_of(self: &Arc<Self>, job: &Job, chosen: Option<String>, params: &JsonObject) -> Result<String> {
+    async fn server_with_resource(
+        self: &Arc<Self>,
+        job: &Job,
+        chosen: Option<String>,
+        params: &JsonObject,
+    ) -> Result<String> {
         if let Some(server) = chosen {
             return Ok(server);
         }

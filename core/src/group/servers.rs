@@ -120,9 +120,11 @@ impl Servers {
         job.check()?;
         Box::pin(self.open(job)).await?;
         match request.op {
-            Op::Connect => Box::pin(self.settle(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new()),
+            Op::Connect => {
+                Box::pin(self.wait_for_fetches(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new())
+            }
             Op::Status => Box::pin(self.status(job, request.params.get("after").and_then(json::integer))).await,
-            Op::List(_) if request.is_personal => Err(Error::config(format!(
+            Op::List(_) if request.has_own_context => Err(Error::config(format!(
                 "{CALL_HEADERS} and {CALL_META} would go to every server: list on one server's client"
             ))),
             Op::List(list) => {
@@ -172,7 +174,7 @@ impl Servers {
         ask: &mut dyn FnMut(JsonObject) -> Result<Option<String>>,
     ) -> Result<Arc<OpenClient>> {
         let (target, options) = self.config.resolve(index, self.defaults.clone(), ask)?;
-        OpenClient::asking(target, options, self.questions_owner.upgrade().ok_or(Stop::Closed)?).map(Arc::new)
+        OpenClient::with_questions(target, options, self.questions_owner.upgrade().ok_or(Stop::Closed)?).map(Arc::new)
     }
 
     fn install(&self, index: usize, client: Result<Arc<OpenClient>>) -> Result<Arc<OpenClient>> {
@@ -230,14 +232,14 @@ impl Servers {
     }
 
     /// Lists one server in the background, unless that is already happening.
-    pub(super) fn fetch(self: &Arc<Self>, index: usize, list: &'static List, fresh: bool, patience: Duration) {
+    pub(super) fn fetch(self: &Arc<Self>, index: usize, list: &'static List, fresh: bool, worth_waiting: Duration) {
         let (engine, name, prefix) = {
             let member = &mut self.members.lock()[index];
             let Some(Ok(client)) = member.client.clone() else { return };
             if member.list_state(list).fetch.is_some() {
                 return;
             }
-            member.list_state(list).fetch = Some((Instant::now(), after(patience)));
+            member.list_state(list).fetch = Some((Instant::now(), after(worth_waiting)));
             (client.engine.clone(), member.name.clone(), member.prefix.clone())
         };
         let servers = self.clone();
@@ -261,18 +263,18 @@ impl Servers {
         // A call with a timeout of its own should end in a list that lacks a server, not in an error.
         let cutoff = after(job.remaining().saturating_sub(self.wait));
         if list != List::TOOLS {
-            self.settle(job, List::TOOLS, cutoff).await?;
+            self.wait_for_fetches(job, List::TOOLS, cutoff).await?;
         }
         let plans: Vec<_> = self.members.lock().iter().map(|member| member.plan(list, fresh, Instant::now())).collect();
         for (index, plan) in plans.into_iter().enumerate().filter(|(_, plan)| *plan != Plan::Skip) {
             self.fetch(index, list, fresh, if plan == Plan::Fetch { self.wait } else { Duration::ZERO });
         }
-        self.settle(job, list, cutoff).await
+        self.wait_for_fetches(job, list, cutoff).await
     }
 
     /// Each fetch is waited for from when it began, so a server that hangs costs the wait once, not at every list.
     /// A server that is starting gets more than the usual wait, but none of that past `cutoff`.
-    async fn settle(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
+    async fn wait_for_fetches(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
         let end = |(began, until): (Instant, Instant)| {
             let usual_end = began.checked_add(self.wait).unwrap_or(until);
             until.min(usual_end.max(cutoff))
@@ -328,7 +330,7 @@ impl Servers {
 async fn list_one(engine: &Arc<Engine>, job: &Job, list: &'static List, fresh: bool) -> Result<JsonObject> {
     engine.run(job, &Request::new(Op::Connect, JsonObject::new())).await?;
     // Some legacy servers hang or go down on a method that they do not know.
-    let declared = engine.connector.current().and_then(|connection| Some(connection.legacy.as_ref()?.discovered()));
+    let declared = engine.connector().current().and_then(|connection| Some(connection.legacy.as_ref()?.discovered()));
     let capabilities =
         declared.as_ref().and_then(|declared| declared.get("capabilities")).map(Members::of).unwrap_or_default();
     if !capabilities.0.is_empty() && capabilities.get(list.method.split('/').next().unwrap_or_default()).is_none() {

@@ -1,6 +1,6 @@
 //! What a client remembers of its server's answers, and what makes it forget.
 
-mod fresh;
+mod cache;
 mod mirror;
 mod schemas;
 #[cfg(test)]
@@ -9,7 +9,7 @@ mod tests;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(crate) use fresh::{Fresh, Key};
+pub(crate) use cache::{Cache, CacheKey};
 pub(crate) use mirror::mirrored_headers;
 pub(crate) use schemas::Schemas;
 
@@ -21,30 +21,30 @@ use crate::transport::Observer;
 use crate::wire::{Notification, method};
 
 /// How long the answer to the probe stands in for asking the same again.
-const OPENING_LIFE: Duration = Duration::from_secs(1);
+const PROBE_RESULT_LIFE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Memory {
-    pub fresh: Fresh,
+    pub cache: Cache,
     pub schemas: Schemas,
     /// Whether output schemas are needed too.
     validates: bool,
-    opening: Mutex<Option<(&'static str, JsonObject, Instant)>>,
+    probe_result: Mutex<Option<(&'static str, JsonObject, Instant)>>,
 }
 
 impl Memory {
     pub fn new(cache_bytes: usize, validates: bool) -> Self {
-        Self { fresh: Fresh::new(cache_bytes), schemas: Schemas::default(), validates, opening: Mutex::default() }
+        Self { cache: Cache::new(cache_bytes), schemas: Schemas::default(), validates, probe_result: Mutex::default() }
     }
 
-    pub fn take_opening(&self, method: &str) -> Option<JsonObject> {
-        let (_, result, received) = self.opening.lock().take_if(|(asked, ..)| *asked == method)?;
-        (received.elapsed() < OPENING_LIFE).then_some(result)
+    pub fn take_probe_result(&self, method: &str) -> Option<JsonObject> {
+        let (_, result, received) = self.probe_result.lock().take_if(|(asked, ..)| *asked == method)?;
+        (received.elapsed() < PROBE_RESULT_LIFE).then_some(result)
     }
 
     /// For when the server may be another one, or its notifications may have been missed.
     pub fn forget_results(&self) {
-        self.fresh.clear();
-        self.opening.lock().take();
+        self.cache.clear();
+        self.probe_result.lock().take();
     }
 }
 
@@ -52,17 +52,17 @@ impl Observer for Memory {
     fn notified(&self, notification: &Notification) {
         match notification.method.as_str() {
             method::TOOLS_CHANGED => {
-                self.fresh.forget(method::LIST_TOOLS, "");
-                self.schemas.mark_stale();
-                self.take_opening(method::LIST_TOOLS);
+                self.cache.forget(method::LIST_TOOLS, "");
+                self.schemas.clear();
+                self.take_probe_result(method::LIST_TOOLS);
             }
-            method::PROMPTS_CHANGED => self.fresh.forget(method::LIST_PROMPTS, ""),
+            method::PROMPTS_CHANGED => self.cache.forget(method::LIST_PROMPTS, ""),
             method::RESOURCES_CHANGED => {
-                self.fresh.forget(method::LIST_RESOURCES, "");
-                self.fresh.forget(method::LIST_TEMPLATES, "");
+                self.cache.forget(method::LIST_RESOURCES, "");
+                self.cache.forget(method::LIST_TEMPLATES, "");
             }
             method::RESOURCE_UPDATED => {
-                self.fresh.forget_related(&notification.params.get_str("uri").unwrap_or_default());
+                self.cache.forget_related(&notification.params.get_str("uri").unwrap_or_default());
             }
             _ => {}
         }
@@ -74,22 +74,22 @@ impl Observer for Memory {
 }
 
 impl ConnectObserver for Memory {
-    fn connected(self: Arc<Self>, opening: Option<(&'static str, JsonObject)>, is_personal: bool) {
+    fn connected(self: Arc<Self>, probe_result: Option<(&'static str, JsonObject)>, has_own_headers: bool) {
         self.forget_results();
         let is_complete = |result: &JsonObject| result.get_str("resultType").is_none_or(|kind| kind == "complete");
-        let Some((asked, result)) = opening.filter(|(_, result)| is_complete(result)) else { return };
+        let Some((asked, result)) = probe_result.filter(|(_, result)| is_complete(result)) else { return };
         for tool in json::objects(result.get("tools").filter(|_| asked == method::LIST_TOOLS).unwrap_or("[]")) {
             let _ = tool.str("name").map(|name| self.schemas.learn(&name, &tool, self.validates));
         }
-        if is_personal {
+        if has_own_headers {
             return;
         }
-        *self.opening.lock() = Some((asked, result, Instant::now()));
+        *self.probe_result.lock() = Some((asked, result, Instant::now()));
         // An idle client should not hold a large page that nobody asked for.
         let memory = Arc::downgrade(&self);
         let _ = spawn(async move {
-            sleep(OPENING_LIFE).await;
-            memory.upgrade().and_then(|memory| memory.take_opening(asked));
+            sleep(PROBE_RESULT_LIFE).await;
+            memory.upgrade().and_then(|memory| memory.take_probe_result(asked));
         });
     }
 }

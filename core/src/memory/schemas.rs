@@ -16,13 +16,13 @@ static ANNOTATED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(ANNOT
 
 #[derive(Default)]
 pub(crate) struct Schemas {
-    tools: RwLock<HashMap<Box<str>, Known>>,
+    tools: RwLock<HashMap<Box<str>, ToolSchema>>,
     /// Held while listing on behalf of a call, so that concurrent first calls list once.
     pub listing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Known {
+pub(crate) struct ToolSchema {
     pub mirrors: Option<Arc<[Mirror]>>,
     /// Its `outputSchema`, if results are validated.
     #[cfg_attr(not(feature = "validation"), expect(dead_code))]
@@ -30,7 +30,7 @@ pub(crate) struct Known {
 }
 
 impl Schemas {
-    pub fn get(&self, name: &str) -> Option<Known> {
+    pub fn get(&self, name: &str) -> Option<ToolSchema> {
         self.tools.read().get(name).cloned()
     }
 
@@ -41,18 +41,18 @@ impl Schemas {
         let verdict = mirrors.as_ref().map(drop).map_err(|reason| *reason);
         let mirrors = mirrors.ok().flatten().filter(|all| !all.is_empty()).map(Into::into);
         let output = keeps_output.then(|| tool.get("outputSchema")).flatten().map(Into::into);
-        self.insert(name, Known { mirrors, output });
+        self.insert(name, ToolSchema { mirrors, output });
         verdict
     }
 
     /// For a tool that a listing did not show, so that it is not looked for before every call.
     pub fn assume_plain(&self, name: &str) {
         if self.get(name).is_none() {
-            self.insert(name, Known::default());
+            self.insert(name, ToolSchema::default());
         }
     }
 
-    fn insert(&self, name: &str, known: Known) {
+    fn insert(&self, name: &str, known: ToolSchema) {
         let mut tools = self.tools.write();
         if let Some(old) = tools.get_mut(name) {
             *old = known;
@@ -64,7 +64,7 @@ impl Schemas {
         tools.insert(name.into(), known);
     }
 
-    pub fn mark_stale(&self) {
+    pub fn clear(&self) {
         self.tools.write().clear();
     }
 }

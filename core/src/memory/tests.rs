@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::mirror::mirrors_in;
-use super::{Fresh, Key, mirrored_headers};
+use super::{Cache, CacheKey, mirrored_headers};
 use crate::base::json::arbitrary::{indexed, text};
 use crate::wire::method::READ_RESOURCE;
 
@@ -68,28 +68,28 @@ fn each_argument_has_its_header_value() {
     }
 }
 
-fn key(uri: impl ToString) -> Key {
-    Key { method: READ_RESOURCE, subject: Some(uri.to_string()), elicits: false }
+fn key(uri: impl ToString) -> CacheKey {
+    CacheKey { method: READ_RESOURCE, subject: Some(uri.to_string()), elicits: false }
 }
 
 #[test]
 fn an_update_drops_the_resource_with_what_is_under_and_above_it() {
-    let (fresh, now) = (Fresh::new(1 << 20), Instant::now());
+    let (cache, now) = (Cache::new(1 << 20), Instant::now());
     let uris = ["x://a", "x://a/", "x://a/b", "x://a/b/c", "x://a/c", "x://b"];
-    uris.iter().for_each(|uri| fresh.put(key(uri), Some(&indexed(json!({"ttlMs": 9}))), now, 0));
-    fresh.forget_related("x://a/b");
-    let kept: Vec<_> = uris.into_iter().filter(|uri| fresh.get(&key(uri), now).is_some()).collect();
+    uris.iter().for_each(|uri| cache.put(key(uri), Some(&indexed(json!({"ttlMs": 9}))), now, 0));
+    cache.forget_related("x://a/b");
+    let kept: Vec<_> = uris.into_iter().filter(|uri| cache.get(&key(uri), now).is_some()).collect();
     assert_eq!(kept, ["x://a/c", "x://b"]);
 }
 
 #[test]
 fn an_answer_that_crossed_a_notification_is_not_kept_and_none_lasts_beyond_a_day() {
-    let (fresh, now, result) = (Fresh::new(1 << 20), Instant::now(), indexed(json!({"ttlMs": i64::MAX})));
-    let epoch = fresh.epoch();
-    fresh.forget_related("a");
-    fresh.put(key("a"), Some(&result), now, epoch);
-    fresh.put(key("b"), Some(&result), now, fresh.epoch());
-    let is_kept = |uri, hours: u64| fresh.get(&key(uri), now + Duration::from_secs(hours * 3600)).is_some();
+    let (cache, now, result) = (Cache::new(1 << 20), Instant::now(), indexed(json!({"ttlMs": i64::MAX})));
+    let epoch = cache.epoch();
+    cache.forget_related("a");
+    cache.put(key("a"), Some(&result), now, epoch);
+    cache.put(key("b"), Some(&result), now, cache.epoch());
+    let is_kept = |uri, hours: u64| cache.get(&key(uri), now + Duration::from_secs(hours * 3600)).is_some();
     assert_eq!([is_kept("a", 0), is_kept("b", 23), is_kept("b", 24)], [false, true, false]);
 }
 
@@ -110,15 +110,15 @@ proptest! {
         is_roomy in any::<bool>(),
     ) {
         let limit = if is_roomy { usize::MAX / 2 } else { 2000 };
-        let (fresh, start, mut latest) = (Fresh::new(limit), Instant::now(), HashMap::new());
+        let (cache, start, mut latest) = (Cache::new(limit), Instant::now(), HashMap::new());
         for (tick, (uri, life, size)) in (0..).zip(puts) {
             let now = start + Duration::from_millis(tick);
             let result = indexed(json!({"ttlMs": life, "tick": tick, "text": "x".repeat(size)}));
-            fresh.put(key(uri), Some(&result), now, fresh.epoch());
+            cache.put(key(uri), Some(&result), now, cache.epoch());
             latest.insert(uri, (result.to_string(), tick + life));
             let mut bytes = 0;
             for (uri, (result, expiry)) in &latest {
-                let got = fresh.get(&key(uri), now).map(|got| got.to_string());
+                let got = cache.get(&key(uri), now).map(|got| got.to_string());
                 if is_roomy || got.is_some() {
                     prop_assert_eq!(got.as_ref(), (tick < *expiry).then_some(result));
                 }

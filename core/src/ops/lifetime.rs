@@ -20,7 +20,7 @@ const REFRESH_DEADLINE: Duration = Duration::from_secs(30);
 
 static ENGINES: PerProcess<Mutex<Slab<Weak<Engine>>>> = PerProcess::new();
 
-/// The user's hold on an engine. When the last one goes, the client closes.
+/// Keeps a client open, and closes it when dropped. Running calls hold only the engine, so they do not keep it open.
 pub(crate) struct OpenClient {
     pub engine: Arc<Engine>,
     _questions: Arc<QuestionsOwner>,
@@ -30,11 +30,11 @@ pub(crate) struct OpenClient {
 impl OpenClient {
     pub fn new(target: Target, options: Options) -> Result<Self> {
         let questions = QuestionsOwner::new(options.answerers.clone());
-        Self::asking(target, options, questions)
+        Self::with_questions(target, options, questions)
     }
 
-    /// With the channel for questions that it shares with its group.
-    pub fn asking(target: Target, options: Options, questions: Arc<QuestionsOwner>) -> Result<Self> {
+    /// For a server of a group, which shares the group's channel for questions to the host.
+    pub fn with_questions(target: Target, options: Options, questions: Arc<QuestionsOwner>) -> Result<Self> {
         static CLOSES_AT_EXIT: AtomicBool = AtomicBool::new(false);
         let entry_keys = options.entry_keys.clone();
         let engine = Arc::new(
@@ -69,7 +69,7 @@ pub fn shutdown() {
     let engines: Vec<_> = ENGINES.get().lock().iter().filter_map(|(_, engine)| engine.upgrade()).collect();
     for engine in engines {
         engine.begin_close();
-        engine.questions.abandon();
+        engine.requester.questions.abandon();
     }
     Cleanups::wait_for_all(deadline);
     finish_refreshes();

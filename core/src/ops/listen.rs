@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use super::{Engine, Request};
+use super::{Request, Requester};
 use crate::base::error::{Error, ErrorKind, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
 use crate::base::names::LISTEN;
 use crate::era::{Listener, RpcRequest};
-use crate::runtime::{Backlog, Job, Stop, spawn};
+use crate::runtime::{Backlog, Job, Stop, Stopper, spawn};
 use crate::wire::{Notification, method};
 
 /// The method of the event which says that others may have been missed.
@@ -28,10 +28,17 @@ const FILTER: [(&str, &str); 4] = [
     ("resourceSubscriptions", method::RESOURCE_UPDATED),
 ];
 
-#[derive(Default)]
-pub(crate) struct Subscriptions(Mutex<(u64, foldhash::HashMap<u64, Arc<Feed>>)>);
+/// A client's subscriptions, by id.
+pub(super) struct Subscriptions {
+    requester: Arc<Requester>,
+    /// The last id that was given out, and the subscriptions that have not ended.
+    by_id: Mutex<(u64, foldhash::HashMap<u64, Arc<Subscription>>)>,
+    /// The tasks that keep the streams open, for `close` to stop.
+    tasks: Arc<Stopper>,
+}
 
-struct Feed {
+/// What the task that reads a stream shares with the caller who takes its events.
+struct Subscription {
     /// The job of the task that keeps the stream open.
     job: Job,
     filter: JsonObject,
@@ -49,29 +56,37 @@ struct State {
     end: Option<Result<()>>,
 }
 
-impl Subscriptions {
-    fn end(&self, id: u64) {
-        let feed = self.0.lock().1.remove(&id);
-        feed.inspect(|feed| feed.job.stop(Stop::Cancelled));
-    }
-}
+/// Ends a subscription when dropped. It guards one whose id has not yet been returned to the caller.
+struct EndOnDrop<'a>(&'a Subscriptions, u64);
 
-/// Ends a subscription that its caller never got to hear of.
-struct Unclaimed<'a>(&'a Subscriptions, u64);
-
-impl Drop for Unclaimed<'_> {
+impl Drop for EndOnDrop<'_> {
     fn drop(&mut self) {
         self.0.end(self.1);
     }
 }
 
-impl Engine {
+impl Subscriptions {
+    pub fn new(requester: Arc<Requester>) -> Self {
+        Self { requester, by_id: Mutex::default(), tasks: Arc::default() }
+    }
+
+    pub fn close(&self) {
+        self.tasks.fire(Stop::Closed);
+    }
+
+    pub fn end(&self, id: u64) {
+        let subscription = self.by_id.lock().1.remove(&id);
+        if let Some(subscription) = subscription {
+            subscription.job.stop(Stop::Cancelled);
+        }
+    }
+
     /// The next event, as `{"method", "params", "missed"}`, or `{"done": true}` after the last.
-    pub(super) async fn next_event(&self, job: &Job, id: u64) -> Result<JsonObject> {
+    pub async fn next_event(&self, job: &Job, id: u64) -> Result<JsonObject> {
         let done = JsonObject::new().with("done", true);
-        let Some(feed) = self.subscriptions.0.lock().1.get(&id).cloned() else { return Ok(done) };
+        let Some(subscription) = self.by_id.lock().1.get(&id).cloned() else { return Ok(done) };
         // A cancelled wait must not take an event with it.
-        let next = feed.until(|state| match job.stopped() {
+        let next = subscription.until(|state| match job.stopped() {
             Some(_) => None,
             None if state.events.take_overflow() => Some(Ok(Some(missed("overflow")))),
             None => state
@@ -81,6 +96,7 @@ impl Engine {
                 .or_else(|| state.end.clone().map(|end| end.map(|()| None))),
         });
         match self
+            .requester
             .questions
             .serve(job, next)
             .await
@@ -94,80 +110,112 @@ impl Engine {
                     .with("missed", is_missed))
             }
             last => {
-                self.subscriptions.end(id);
+                self.end(id);
                 last.map(|_| done)
             }
         }
     }
 
-    pub fn unlisten(&self, subscription: u64) {
-        // In a forked child this would shut down the parent's stream.
-        if !self.process.is_inherited() {
-            self.subscriptions.end(subscription);
-        }
-    }
-
     /// Returns `{"subscription", "notifications"}` once the server has acknowledged.
-    pub(super) async fn listen(self: &Arc<Self>, job: &Job, request: &Request) -> Result<JsonObject> {
+    pub async fn listen(&self, job: &Job, request: &Request) -> Result<JsonObject> {
         let filter = checked_filter(&request.params)?;
         let params = JsonObject::new().with("notifications", &filter);
         let mut request =
-            Request { op: request.op.clone(), params, options: request.options.clone(), is_personal: true };
+            Request { op: request.op.clone(), params, options: request.options.clone(), has_own_context: true };
         request.options.progress = false;
-        let pump_job = Job::background(&self.questions, Duration::MAX);
-        let feed = Arc::new(Feed { job: pump_job, filter, state: Mutex::default(), changed: Notify::new() });
-        let unclaimed = {
-            let (last_id, feeds) = &mut *self.subscriptions.0.lock();
+        let job_of_task = Job::background(&self.requester.questions, Duration::MAX);
+        let subscription =
+            Arc::new(Subscription { job: job_of_task, filter, state: Mutex::default(), changed: Notify::new() });
+        let guard = {
+            let (last_id, feeds) = &mut *self.by_id.lock();
             *last_id += 1;
-            feeds.insert(*last_id, feed.clone());
-            Unclaimed(&self.subscriptions, *last_id)
+            feeds.insert(*last_id, subscription.clone());
+            EndOnDrop(self, *last_id)
         };
 
-        let (engine, pumped) = (self.clone(), feed.clone());
+        let (requester, tasks, shared) = (self.requester.clone(), self.tasks.clone(), subscription.clone());
         spawn(async move {
-            let end = guarded_future(engine.pump(&pumped, &request)).await;
-            pumped.update(|state| state.end = Some(end));
+            let _membership = tasks.join(&shared.job);
+            let reader = StreamReader { requester: &requester, subscription: &shared };
+            let end = guarded_future(reader.run(&request)).await;
+            shared.update(|state| state.end = Some(end));
         })?;
-        let unacknowledged =
-            || Error::protocol(format!("{} ended the subscription without acknowledging it", self.reporter.label));
-        let acknowledged = feed.until(|state| {
+        let unacknowledged = || {
+            Error::protocol(format!(
+                "{} ended the subscription without acknowledging it",
+                self.requester.reporter.label
+            ))
+        };
+        let acknowledged = subscription.until(|state| {
             let failure = || state.end.clone().map(|end| Err(end.err().unwrap_or_else(unacknowledged)));
             state.acknowledged.clone().map(Ok).or_else(failure)
         });
-        let acknowledged = self.questions.serve(job, acknowledged).await.map_err(|error| {
-            error.in_slow_step(format_args!("{} did not acknowledge the subscription", self.reporter.label))
+        let acknowledged = self.requester.questions.serve(job, acknowledged).await.map_err(|error| {
+            error.in_slow_step(format_args!("{} did not acknowledge the subscription", self.requester.reporter.label))
         })?;
         job.check()?;
-        let result = JsonObject::new().with("subscription", unclaimed.1).with("notifications", acknowledged?);
-        std::mem::forget(unclaimed);
+        let result = JsonObject::new().with("subscription", guard.1).with("notifications", acknowledged?);
+        std::mem::forget(guard);
         Ok(result)
     }
+}
 
-    /// Returns when the server ends the subscription, the caller does, or it fails in a way that will not pass.
-    async fn pump(&self, feed: &Feed, request: &Request) -> Result<()> {
-        let job = &feed.job;
-        let _membership = self.closing.join(job);
-        let listener = Pump { engine: self, feed };
+/// Keeps one subscription's stream open, opening it again after a break, and queues its events.
+struct StreamReader<'a> {
+    requester: &'a Requester,
+    subscription: &'a Subscription,
+}
+
+impl Listener for StreamReader<'_> {
+    fn accept(&self, notification: Notification) -> Result<()> {
+        let (subscription, label) = (self.subscription, &self.requester.reporter.label);
+        let is_asked_for =
+            |(field, name): &(&str, &str)| *name == notification.method && subscription.filter.get(field).is_some();
+        match notification.method.as_str() {
+            method::ACKNOWLEDGED => {
+                self.acknowledge(&Members::of(notification.params.get("notifications").unwrap_or_default()))
+            }
+            method::CANCELLED => Err(Error::new(ErrorKind::Connection, format!("{label} tore the subscription down"))),
+            _ if !FILTER.iter().any(is_asked_for) => Ok(()),
+            _ if !subscription.state.lock().is_live => {
+                Err(Error::protocol(format!("{label} sent an event before it acknowledged the subscription")))
+            }
+            _ => {
+                subscription.push(notification);
+                Ok(())
+            }
+        }
+    }
+
+    fn overflowed(&self) {
+        self.subscription.push(missed("overflow"));
+    }
+}
+
+impl StreamReader<'_> {
+    /// Returns when the server ends the subscription, the caller does, or it fails in a way that a retry cannot mend.
+    async fn run(&self, request: &Request) -> Result<()> {
+        let (subscription, job) = (self.subscription, &self.subscription.job);
         let rpc = RpcRequest {
-            listener: Some(&listener),
-            ..RpcRequest::new(request.caller(job), method::LISTEN, &request.params)
+            listener: Some(self),
+            ..RpcRequest::new(request.context(job), method::LISTEN, &request.params)
         };
         let mut backoff = FIRST_BACKOFF;
         loop {
-            job.reset_timeout(request.options.timeout.unwrap_or(self.options.timeout));
+            job.reset_timeout(request.options.timeout.unwrap_or(self.requester.options.timeout));
             let began = Instant::now();
-            let error = match self.send(&rpc).await {
+            let error = match self.requester.send(&rpc).await {
                 Ok(_) => return Ok(()),
                 Err(error) if job.stopped().is_some() || error.kind() == ErrorKind::Closed => return Ok(()),
                 Err(error) => error,
             };
-            let was_live = std::mem::take(&mut feed.state.lock().is_live);
+            let was_live = std::mem::take(&mut subscription.state.lock().is_live);
             // `Internal` is a lack of descriptors, threads or memory.
-            let will_pass = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Internal)
+            let is_temporary = matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Internal)
                 || matches!(error.status(), Some(408 | 429 | 500..));
-            // What was cancelled is the call that had taken our question to the host.
+            // This task has no host, so another call passes its questions on. It was that call which was cancelled.
             let lost_its_host = error.kind() == ErrorKind::Cancelled;
-            if !lost_its_host && (!will_pass || feed.state.lock().acknowledged.is_none()) {
+            if !lost_its_host && (!is_temporary || subscription.state.lock().acknowledged.is_none()) {
                 let is_unknown = error.code() == Some(crate::wire::code::METHOD_NOT_FOUND);
                 return Err(if is_unknown { error.with_kind(ErrorKind::Unsupported) } else { error });
             }
@@ -175,7 +223,7 @@ impl Engine {
                 backoff = FIRST_BACKOFF;
             }
             log::info!("{error}; listening again shortly");
-            self.memory.forget_results();
+            self.requester.memory.forget_results();
             job.reset_timeout(Duration::MAX);
             if job.sleep(jittered(backoff).max(error.retry_after().unwrap_or_default())).await.is_err() {
                 return Ok(());
@@ -183,67 +231,34 @@ impl Engine {
             backoff = (backoff * 2).min(LONGEST_BACKOFF);
         }
     }
-}
 
-struct Pump<'a> {
-    engine: &'a Engine,
-    feed: &'a Feed,
-}
-
-impl Listener for Pump<'_> {
-    fn accept(&self, notification: Notification) -> Result<()> {
-        let (feed, label) = (self.feed, &self.engine.reporter.label);
-        let is_asked_for =
-            |(field, name): &(&str, &str)| *name == notification.method && feed.filter.get(field).is_some();
-        match notification.method.as_str() {
-            method::ACKNOWLEDGED => {
-                self.acknowledge(&Members::of(notification.params.get("notifications").unwrap_or_default()))
-            }
-            method::CANCELLED => Err(Error::new(ErrorKind::Connection, format!("{label} tore the subscription down"))),
-            _ if !FILTER.iter().any(is_asked_for) => Ok(()),
-            _ if !feed.state.lock().is_live => {
-                Err(Error::protocol(format!("{label} sent an event before it acknowledged the subscription")))
-            }
-            _ => {
-                feed.push(notification);
-                Ok(())
-            }
-        }
-    }
-
-    fn overflowed(&self) {
-        self.feed.push(missed("overflow"));
-    }
-}
-
-impl Pump<'_> {
     fn acknowledge(&self, agreed: &Members) -> Result<()> {
-        let (feed, engine) = (self.feed, self.engine);
+        let (subscription, requester) = (self.subscription, self.requester);
         let mut granted = JsonObject::new();
-        for (field, _) in feed.filter.iter() {
+        for (field, _) in subscription.filter.iter() {
             match agreed.get(&field).filter(|value| *value == "true" || !json::strings(value).is_empty()) {
                 Some(value) => granted.push_raw(&field, value),
-                None => log::warn!("{}: the server will not send {field}", engine.reporter.label),
+                None => log::warn!("{}: the server will not send {field}", requester.reporter.label),
             }
         }
         if granted.len() == 0 {
             let text =
-                format!("{} agreed to send none of the notifications that were asked for", engine.reporter.label);
+                format!("{} agreed to send none of the notifications that were asked for", requester.reporter.label);
             return Err(Error::new(ErrorKind::Unsupported, text));
         }
         // Whatever changed before this moment was not announced.
-        engine.memory.forget_results();
-        feed.job.reset_timeout(Duration::MAX);
-        // Told only now, so that what the caller fetches in response is covered by the new stream.
-        if matches!(&*feed.state.lock(), State { acknowledged: Some(_), is_live: false, .. }) {
-            feed.push(missed("reconnected"));
+        requester.memory.forget_results();
+        subscription.job.reset_timeout(Duration::MAX);
+        // The caller hears of the gap only now, so the new stream reports any change to what it then fetches.
+        if matches!(&*subscription.state.lock(), State { acknowledged: Some(_), is_live: false, .. }) {
+            subscription.push(missed("reconnected"));
         }
-        feed.update(|state| (state.acknowledged, state.is_live) = (Some(granted), true));
+        subscription.update(|state| (state.acknowledged, state.is_live) = (Some(granted), true));
         Ok(())
     }
 }
 
-impl Feed {
+impl Subscription {
     fn push(&self, event: Notification) {
         let size = event.size();
         self.update(|state| state.events.push(event, size));

@@ -1,5 +1,9 @@
 //! The operations, each written once over JSON: what the Rust API and every binding call.
+//!
+//! [`Engine`] admits a [`Request`] and picks its operation. An operation is a function in a file of its own, such as
+//! `rounds::run` for a tool call, and sends each of its requests through the client's `Requester`.
 
+mod discover;
 mod elicit;
 mod engine;
 mod lifetime;
@@ -10,6 +14,7 @@ mod normalize;
 mod output;
 mod pages;
 mod request;
+mod requester;
 mod rounds;
 mod tools;
 
@@ -20,3 +25,4 @@ pub use lifetime::{finish_refreshes, shutdown};
 pub(crate) use pages::List;
 pub use request::Request;
 pub(crate) use request::{CallOptions, Op};
+use requester::Requester;

@@ -37,7 +37,7 @@ impl List {
     };
 }
 
-pub(super) enum Turn {
+pub(super) enum NextStep {
     /// The JSON of the cursor to ask for next.
     More(String),
     Done(JsonObject),
@@ -66,7 +66,7 @@ impl Pages {
     }
 
     /// `admit` sees each new item with its identity, or with `None` if it has none, and says whether it stays.
-    pub fn add(&mut self, page: JsonObject, mut admit: impl FnMut(Option<&str>, &Members) -> bool) -> Turn {
+    pub fn add(&mut self, page: JsonObject, mut admit: impl FnMut(Option<&str>, &Members) -> bool) -> NextStep {
         let array = page.get(self.list.member).unwrap_or("[]");
         let known_before = self.identities.len();
         let mut is_untouched = page.get(self.list.member).is_some();
@@ -87,7 +87,7 @@ impl Pages {
         let others = || page.raw_members().filter(|(key, _)| key.trim_matches('"') != self.list.member);
         if is_untouched && cursor.is_none() && self.frame.is_none() && others().all(|(key, value)| is_clean(key, value))
         {
-            return Turn::Done(page);
+            return NextStep::Done(page);
         }
 
         for unclosed in kept {
@@ -101,7 +101,7 @@ impl Pages {
         if page.get_str("cacheScope").as_deref() != Some("public") {
             frame.set_raw("cacheScope", "\"private\"");
         }
-        next.map_or_else(|| Turn::Done(self.finish()), Turn::More)
+        next.map_or_else(|| NextStep::Done(self.finish()), NextStep::More)
     }
 
     /// The item's JSON without its closing brace.
@@ -140,8 +140,8 @@ mod tests {
     fn joined(all: impl IntoIterator<Item = Value>) -> Value {
         let mut pages = Pages::new(List::PROMPTS, false);
         let add = |page| match pages.add(indexed(format!("{page:#}")), |identity, _| identity.is_some()) {
-            Turn::Done(result) => Some(parsed(&result)),
-            Turn::More(_) => None,
+            NextStep::Done(result) => Some(parsed(&result)),
+            NextStep::More(_) => None,
         };
         all.into_iter().find_map(add).expect("the list did not end")
     }

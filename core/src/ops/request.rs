@@ -7,9 +7,11 @@ use http::HeaderMap;
 use super::List;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject, Members};
-use crate::base::names::{CALL_MAX_TIMEOUT, CALL_TIMEOUT, COMPLETE, LISTEN};
+use crate::base::names::{CALL_MAX_TIMEOUT, CALL_TIMEOUT, CALL_TOOL, COMPLETE, LIST_TOOLS, LISTEN};
 use crate::base::options::Options;
 use crate::base::secrets::printable;
+use crate::era::CallContext;
+use crate::runtime::Job;
 use crate::wire::{meta, method};
 
 /// What 2026-07-28 deprecates or removes, or only a server may send.
@@ -25,7 +27,7 @@ const REFUSED_METHODS: [&str; 10] = [
     "tasks/list",
     "tasks/result",
 ];
-/// A gateway may pass on the `_meta` that it received. These keys describe that hop, not ours.
+/// A gateway may pass on the `_meta` that it received. These keys describe its own caller, so they are dropped.
 const RESERVED_META: [&str; 5] =
     [meta::VERSION, meta::CLIENT_INFO, meta::CAPABILITIES, meta::LOG_LEVEL, meta::PROGRESS_TOKEN];
 
@@ -69,19 +71,19 @@ pub struct Request {
     pub(crate) op: Op,
     pub(crate) params: JsonObject,
     pub(crate) options: CallOptions,
-    /// Whether the caller has added anything that could change the answer. Set by `checked`.
-    pub(crate) is_personal: bool,
+    /// Whether the call has its own headers or `_meta`, which could change the answer. Set by `checked`.
+    pub(crate) has_own_context: bool,
 }
 
 impl Request {
     pub(crate) fn new(op: Op, params: JsonObject) -> Self {
-        Self { op, params, options: CallOptions::default(), is_personal: false }
+        Self { op, params, options: CallOptions::default(), has_own_context: false }
     }
 
     /// Its `timeout` and `max_timeout` on a client with these options.
     pub(crate) fn time_limits(&self, client: &Options) -> (Duration, Duration) {
         let timeout = self.options.timeout.unwrap_or(match self.op {
-            // These keep their own time, or wait for as long as it takes.
+            // These have limits of their own, or wait for as long as it takes.
             Op::Connect | Op::Close | Op::Probe | Op::NextEvent(_) => Duration::MAX,
             _ => client.timeout,
         });
@@ -95,6 +97,36 @@ impl Request {
             "maxTimeout" if self.options.max_timeout.is_some() => Some(String::from(CALL_MAX_TIMEOUT)),
             _ => None,
         })
+    }
+
+    pub(super) fn context<'a>(&'a self, job: &'a Job) -> CallContext<'a> {
+        let options = &self.options;
+        let elicits = options.elicitation || options.manual_input;
+        CallContext {
+            job,
+            headers: &options.headers,
+            meta: Some(&options.meta),
+            wants_progress: options.progress,
+            elicits,
+        }
+    }
+
+    /// Applies `allowed_tools` and `denied_tools`. A raw request must not get around them.
+    pub(super) fn check_not_excluded(&self, options: &Options) -> Result<()> {
+        if options.allowed_tools.is_none() && options.denied_tools.is_empty() {
+            return Ok(());
+        }
+        let names = self.params.iter().filter(|(key, _)| key == "name").filter_map(|(_, name)| json::unquoted(name));
+        match (&self.op, names.into_iter().find(|name| options.excludes_tool(name))) {
+            (Op::Raw(raw), _) if raw.starts_with("tools/") => {
+                Err(Error::config(format!("some tools are excluded, so use {LIST_TOOLS} and {CALL_TOOL}")))
+            }
+            (Op::CallTool, Some(name)) => Err(Error::config(format!(
+                "the tool \"{}\" is excluded by the lists of allowed and denied tools",
+                printable(&name)
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {
@@ -126,10 +158,10 @@ impl Request {
         }
         // Optional by the specification, and required by many servers.
         self.params.set_default("arguments", "{}");
-        match self.params.get("arguments").is_some_and(|arguments| arguments.starts_with('{')) {
-            true => Ok(()),
-            false => Err(Error::config(format!("{whose} arguments must be an object that maps names to values"))),
+        if !self.params.get("arguments").is_some_and(|arguments| arguments.starts_with('{')) {
+            return Err(Error::config(format!("{whose} arguments must be an object that maps names to values")));
         }
+        Ok(())
     }
 
     /// A prompt takes only strings, so a number or a boolean is its text.
@@ -159,10 +191,12 @@ impl Request {
         }
         self.params.remove("_meta");
         RESERVED_META.iter().for_each(|key| options.meta.remove(key));
-        self.is_personal = options.meta.len() > 0 || !options.headers.is_empty();
+        self.has_own_context = options.meta.len() > 0 || !options.headers.is_empty();
 
         for key in ["traceparent", "tracestate", "baggage"] {
-            options.trace_context.get(key).inspect(|value| options.meta.set_raw(key, value));
+            if let Some(value) = options.trace_context.get(key) {
+                options.meta.set_raw(key, value);
+            }
             let Some(value) = options.meta.get(key) else { continue };
             let is_printable = |text: &str| text.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
             if !json::unquoted(value)
@@ -174,8 +208,8 @@ impl Request {
         Ok(())
     }
 
-    /// A round taken by hand comes back as `inputResponses`, with the `inputRequests` that they answer if the caller
-    /// has kept them.
+    /// Checks the `inputResponses` with which a caller resumes a round. If the caller also passes the round's
+    /// `inputRequests`, those supply the forms' defaults, and are not sent.
     fn take_answers(&mut self) -> Result<()> {
         if let Some(given) = self.params.get("inputResponses") {
             let requests = Members::of(self.params.get("inputRequests").unwrap_or_default());

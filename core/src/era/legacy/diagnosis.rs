@@ -5,7 +5,7 @@ use crate::wire::code;
 
 /// Whose session a refused request was on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holder {
+pub(super) enum SessionOpener {
     Nobody,
     /// The server issued one, and sessions are off.
     Withheld,
@@ -13,9 +13,9 @@ pub(super) enum Holder {
     Caller,
     /// Ours, and the request had the headers that opened it.
     Us,
-    /// Ours, but a call with other headers opened it. `is_personal` says that this request has headers of its own.
+    /// Ours, but a call with other headers opened it. `has_own_headers` says that this request has headers of its own.
     AnotherCall {
-        is_personal: bool,
+        has_own_headers: bool,
     },
 }
 
@@ -43,27 +43,27 @@ pub(super) enum Finding {
     },
 }
 
-pub(super) fn judge(holder: Holder, reply: &Reply, checks: Checks) -> Finding {
-    let is_ours = matches!(holder, Holder::Us | Holder::AnotherCall { .. });
+pub(super) fn judge(opened_by: SessionOpener, reply: &Reply, checks: Checks) -> Finding {
+    let is_ours = matches!(opened_by, SessionOpener::Us | SessionOpener::AnotherCall { .. });
     let is_bare_401 = is_ours && reply.head.as_ref().is_some_and(Head::is_bare_401);
     let is_404 = reply.status() == Some(404);
     // With the request's own id it may be the tool's outcome, and a bare 401 may be about credentials.
     let is_doubtful = reply.has_own_id() || is_bare_401;
-    match (holder, checks.is_refused_again, checks.is_gone_for_opener) {
-        (Holder::Nobody, ..) => Finding::Unrelated,
+    match (opened_by, checks.is_refused_again, checks.is_gone_for_opener) {
+        (SessionOpener::Nobody, ..) => Finding::Unrelated,
         _ if !is_bare_401 && !may_refuse_the_session(reply) => Finding::Unrelated,
         (_, None, _) if is_doubtful => Finding::CheckAgain,
         (_, Some(false), _) if is_doubtful => Finding::Unrelated,
-        (Holder::Withheld, ..) => Finding::Required,
-        (Holder::Caller, ..) => Finding::Expired,
-        (Holder::AnotherCall { is_personal: true }, _, None) => Finding::CheckAsOpener,
-        (Holder::AnotherCall { is_personal: true }, _, Some(false)) if is_404 => Finding::AnotherUsers,
-        (Holder::AnotherCall { is_personal: true }, _, Some(false)) => Finding::Unrelated,
-        (Holder::AnotherCall { .. }, ..) => Finding::Lost { is_gone: false },
-        (Holder::Us, ..) if is_bare_401 || is_404 => Finding::Lost { is_gone: is_404 },
+        (SessionOpener::Withheld, ..) => Finding::Required,
+        (SessionOpener::Caller, ..) => Finding::Expired,
+        (SessionOpener::AnotherCall { has_own_headers: true }, _, None) => Finding::CheckAsOpener,
+        (SessionOpener::AnotherCall { has_own_headers: true }, _, Some(false)) if is_404 => Finding::AnotherUsers,
+        (SessionOpener::AnotherCall { has_own_headers: true }, _, Some(false)) => Finding::Unrelated,
+        (SessionOpener::AnotherCall { .. }, ..) => Finding::Lost { is_gone: false },
+        (SessionOpener::Us, ..) if is_bare_401 || is_404 => Finding::Lost { is_gone: is_404 },
         // A bare 400 can have other causes.
-        (Holder::Us, None, _) => Finding::CheckAgain,
-        (Holder::Us, Some(is_gone), _) => Finding::Lost { is_gone },
+        (SessionOpener::Us, None, _) => Finding::CheckAgain,
+        (SessionOpener::Us, Some(is_gone), _) => Finding::Lost { is_gone },
     }
 }
 
@@ -82,21 +82,21 @@ fn a_session_is_given_up_only_on_evidence() {
         let error = RpcError { code: Some(-32000), message: String::new(), data: None };
         Reply { head: Some(Head { status, ..Head::default() }), answer: Answer::Error { error, own_id } }
     };
-    let other = Holder::AnotherCall { is_personal: true };
-    for (holder, status, own_id, is_refused_again, is_gone_for_opener, expected) in [
-        (Holder::Us, 404, false, None, None, Finding::Lost { is_gone: true }),
-        (Holder::Us, 404, true, None, None, Finding::CheckAgain),
-        (Holder::Us, 404, true, Some(false), None, Finding::Unrelated),
-        (Holder::Us, 400, false, Some(false), None, Finding::Lost { is_gone: false }),
-        (Holder::Us, 401, false, Some(true), None, Finding::Lost { is_gone: false }),
-        (Holder::Us, 500, false, None, None, Finding::Unrelated),
-        (Holder::Caller, 404, false, None, None, Finding::Expired),
-        (Holder::Caller, 401, false, None, None, Finding::Unrelated),
-        (Holder::Withheld, 400, false, None, None, Finding::Required),
+    let other = SessionOpener::AnotherCall { has_own_headers: true };
+    for (opened_by, status, own_id, is_refused_again, is_gone_for_opener, expected) in [
+        (SessionOpener::Us, 404, false, None, None, Finding::Lost { is_gone: true }),
+        (SessionOpener::Us, 404, true, None, None, Finding::CheckAgain),
+        (SessionOpener::Us, 404, true, Some(false), None, Finding::Unrelated),
+        (SessionOpener::Us, 400, false, Some(false), None, Finding::Lost { is_gone: false }),
+        (SessionOpener::Us, 401, false, Some(true), None, Finding::Lost { is_gone: false }),
+        (SessionOpener::Us, 500, false, None, None, Finding::Unrelated),
+        (SessionOpener::Caller, 404, false, None, None, Finding::Expired),
+        (SessionOpener::Caller, 401, false, None, None, Finding::Unrelated),
+        (SessionOpener::Withheld, 400, false, None, None, Finding::Required),
         (other, 404, false, None, None, Finding::CheckAsOpener),
         (other, 404, false, None, Some(false), Finding::AnotherUsers),
         (other, 404, false, None, Some(true), Finding::Lost { is_gone: false }),
     ] {
-        assert_eq!(judge(holder, &reply(status, own_id), Checks { is_refused_again, is_gone_for_opener }), expected);
+        assert_eq!(judge(opened_by, &reply(status, own_id), Checks { is_refused_again, is_gone_for_opener }), expected);
     }
 }

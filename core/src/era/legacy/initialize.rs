@@ -35,7 +35,7 @@ impl Handshake {
 /// With `sessions`, an id that the server issues is kept.
 pub(crate) async fn initialize(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     channel: &Channel,
     offered: Version,
     sessions: bool,
@@ -45,7 +45,7 @@ pub(crate) async fn initialize(
     let params = params.with("clientInfo", &connector.client_info);
     let mut dialect = Dialect { era: Era::Legacy, version: None, session: None };
     let reply = connector
-        .exchange_after_refusal(channel, &dialect, &RpcRequest::opening(caller, INITIALIZE, &params))
+        .exchange_after_refusal(channel, &dialect, &RpcRequest::opening(call, INITIALIZE, &params))
         .await
         .map_err(|unanswered| unanswered.into_error(&reporter.label, INITIALIZE))?;
 
@@ -57,7 +57,7 @@ pub(crate) async fn initialize(
     };
     let Some((answered, result)) = answered else {
         let listed = reply.rpc_error().map(RpcError::supported_versions).unwrap_or_default();
-        let error = reply.to_error(reporter, INITIALIZE, caller.headers);
+        let error = reply.to_error(reporter, INITIALIZE, call.headers);
         let error = if reply.has_own_id() && reply.rpc_error().is_none() {
             error.adding("It has no protocolVersion")
         } else {
@@ -69,7 +69,7 @@ pub(crate) async fn initialize(
     let issued = reply.head.as_ref().and_then(|head| head.session.clone());
     dialect.session = issued.clone().filter(|_| sessions);
     // Made before anything else can fail, so that dropping it deletes the session.
-    let session = Session::issued(channel, &dialect, issued.is_some(), caller.headers);
+    let session = Session::issued(channel, &dialect, issued.is_some(), call.headers);
 
     if dialect.version.is_none() {
         let (label, named) = (&reporter.label, reporter.secrets.quote(&answered));
@@ -86,12 +86,12 @@ pub(crate) async fn initialize(
     }
     log::debug!("{}: initialize succeeded at {answered}, so the server is legacy", reporter.label);
 
-    let announcement = Outgoing::unanswered(wire::notification(INITIALIZED, None), &dialect, caller.headers);
-    let announcing = async { channel.start(caller.job, announcement).await?.reply().await };
+    let announcement = Outgoing::unanswered(wire::notification(INITIALIZED, None), &dialect, call.headers);
+    let announcing = async { channel.start(call.job, announcement).await?.reply().await };
     let receipt = announcing.await.map_err(|unanswered| unanswered.into_error(&reporter.label, INITIALIZED))?;
     // A server that does not know the notification is not waiting for it.
     if !receipt.accepted() && receipt.code() != Some(code::METHOD_NOT_FOUND) {
-        let error = receipt.to_error(reporter, INITIALIZED, caller.headers);
+        let error = receipt.to_error(reporter, INITIALIZED, call.headers);
         let error =
             if matches!(session, Session::Withheld) && is_refusal(&receipt) { session::required(error) } else { error };
         return Err(Refusal { error, listed: Vec::new(), is_final: true });
@@ -110,7 +110,7 @@ fn is_refusal(reply: &Reply) -> bool {
 /// A pin allows no other version, and no second try.
 pub(crate) async fn initialize_pinned(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     channel: &Channel,
     pinned: Version,
 ) -> Result<Connection> {
@@ -119,11 +119,10 @@ pub(crate) async fn initialize_pinned(
     }
     let advice = format!("{PROTOCOL_VERSION} is pinned to {pinned}: leave it at auto to have the version detected");
     let sessions = connector.options.keeps_sessions();
-    let connection =
-        initialize(connector, caller, channel, pinned, sessions).await.map_err(|refusal| match refusal {
-            Refusal { error, listed, .. } if !listed.is_empty() => error.with_kind(ErrorKind::Version).adding(&advice),
-            Refusal { error, .. } => error,
-        })?;
+    let connection = initialize(connector, call, channel, pinned, sessions).await.map_err(|refusal| match refusal {
+        Refusal { error, listed, .. } if !listed.is_empty() => error.with_kind(ErrorKind::Version).adding(&advice),
+        Refusal { error, .. } => error,
+    })?;
     match connection.dialect.version.filter(|answered| *answered != pinned) {
         None => Ok(connection),
         Some(answered) => {

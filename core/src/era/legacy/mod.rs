@@ -11,6 +11,6 @@ mod session;
 pub(crate) use convert::{answer_server_request, modernize_error};
 pub(crate) use initialize::{Handshake, initialize, initialize_pinned};
 pub(crate) use revisions::try_each_revision;
-pub(crate) use session::{adopt, blame_session, check_options, diagnose, needs_its_session};
+pub(crate) use session::{adopt, check_options, diagnose, explain_if_session_is_cause, needs_its_session};
 
 pub(crate) const IS_BUILT_IN: bool = true;

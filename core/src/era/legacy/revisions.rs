@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::initialize;
-use super::session::ask_harmlessly;
+use super::session::send_harmless_request;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::names::FIXED_LIMIT;
 use crate::base::version::LEGACY_VERSIONS;
@@ -14,34 +14,34 @@ const LONGEST_SETTLING: Duration = Duration::from_secs(2);
 /// Ends `first` before it opens anything, and each later connection before the next: one process or session at a time.
 pub(crate) async fn try_each_revision(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     first: &Connection,
     trial: Duration,
     versions: &mut Versions,
 ) -> Result<()> {
     note_answer(first, versions);
-    settle(connector, caller, first).await;
+    settle(connector, call, first).await;
     first.end();
     for &offered in LEGACY_VERSIONS {
         if versions.is_settled(offered) {
             continue;
         }
-        caller.job.wait(connector.cleanups.finished()).await?;
+        call.job.wait(connector.cleanups.finished()).await?;
         log::debug!("{}: trying initialize at {offered}", connector.reporter.label);
-        let job = caller.job.within(trial, FIXED_LIMIT);
+        let job = call.job.within(trial, FIXED_LIMIT);
         let outcome = match connector.transport.open(&job).await {
             Ok(channel) => {
-                let outcome = initialize(connector, caller.aside(&job), &channel, offered, true).await;
+                let outcome = initialize(connector, call.for_own_request(&job), &channel, offered, true).await;
                 channel.end();
                 outcome
             }
             Err(error) => Err(error.into()),
         };
-        caller.job.check()?;
+        call.job.check()?;
         match outcome {
             Ok(connection) => {
                 note_answer(&connection, versions);
-                settle(connector, caller, &connection).await;
+                settle(connector, call, &connection).await;
             }
             Err(Refusal { error, listed, .. }) if error.code().is_some() && !listed.is_empty() => {
                 versions.note_listed(&listed);
@@ -65,10 +65,11 @@ pub(crate) async fn try_each_revision(
 
 /// Some servers go down for all their clients if a session is deleted while they are still taking in
 /// `notifications/initialized`. An answered request shows that they are done with it.
-async fn settle(connector: &Connector, caller: CallContext<'_>, connection: &Connection) {
+async fn settle(connector: &Connector, call: CallContext<'_>, connection: &Connection) {
     if connection.dialect.session.is_some() {
-        let job = caller.job.within(LONGEST_SETTLING, FIXED_LIMIT);
-        let _ = ask_harmlessly(connector, caller.aside(&job), &connection.channel, &connection.dialect).await;
+        let job = call.job.within(LONGEST_SETTLING, FIXED_LIMIT);
+        let _ = send_harmless_request(connector, call.for_own_request(&job), &connection.channel, &connection.dialect)
+            .await;
     }
 }
 

@@ -2,7 +2,7 @@
 
 use http::HeaderMap;
 
-use super::diagnosis::{Checks, Finding, Holder, judge};
+use super::diagnosis::{Checks, Finding, SessionOpener, judge};
 use super::{Handshake, convert};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
@@ -91,31 +91,31 @@ pub(super) fn required(error: Error) -> Error {
 
 pub(crate) async fn diagnose(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     connection: &Connection,
     reply: &Reply,
     error: &Error,
 ) -> Diagnosis {
-    let (holder, owned) = match session_of(connection) {
-        Session::None => (Holder::Nobody, None),
-        Session::Withheld => (Holder::Withheld, None),
-        Session::Supplied => (Holder::Caller, None),
-        Session::Owned(owned) if *caller.headers == owned.opener => (Holder::Us, Some(owned)),
-        Session::Owned(owned) => (Holder::AnotherCall { is_personal: caller.is_personal() }, Some(owned)),
+    let (opened_by, owned) = match session_of(connection) {
+        Session::None => (SessionOpener::Nobody, None),
+        Session::Withheld => (SessionOpener::Withheld, None),
+        Session::Supplied => (SessionOpener::Caller, None),
+        Session::Owned(owned) if *call.headers == owned.opener => (SessionOpener::Us, Some(owned)),
+        Session::Owned(owned) => (SessionOpener::AnotherCall { has_own_headers: call.has_own_headers() }, Some(owned)),
     };
     let (Connection { channel, dialect, .. }, mut checks) = (connection, Checks::default());
     loop {
-        let (kind, advice) = match judge(holder, reply, checks) {
+        let (kind, advice) = match judge(opened_by, reply, checks) {
             Finding::CheckAgain => {
                 // In just the same way, since the session may also have been lost after the tool ran.
                 let form = |reply: &Reply| (reply.status(), reply.code(), reply.has_own_id());
-                let second = ask_harmlessly(connector, caller, channel, dialect).await;
+                let second = send_harmless_request(connector, call, channel, dialect).await;
                 checks.is_refused_again = Some(second.is_ok_and(|second| form(&second) == form(reply)));
                 continue;
             }
             Finding::CheckAsOpener => {
-                let opener = CallContext { headers: owned.map_or(caller.headers, |owned| &owned.opener), ..caller };
-                let second = ask_harmlessly(connector, opener, channel, dialect).await;
+                let opener = CallContext { headers: owned.map_or(call.headers, |owned| &owned.opener), ..call };
+                let second = send_harmless_request(connector, opener, channel, dialect).await;
                 checks.is_gone_for_opener =
                     Some(second.is_ok_and(|reply| matches!(reply.status(), Some(400 | 401 | 403 | 404))));
                 continue;
@@ -145,16 +145,16 @@ pub(crate) async fn diagnose(
 }
 
 /// Explains an error that will not be recovered from, if a session that we cannot have is its cause.
-pub(crate) async fn blame_session(
+pub(crate) async fn explain_if_session_is_cause(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     connection: &Connection,
     reply: &Reply,
     error: Error,
 ) -> Error {
     let session = session_of(connection);
     if matches!(session, Session::Withheld | Session::Supplied)
-        && let Diagnosis::Unobtainable(explained) = diagnose(connector, caller, connection, reply, &error).await
+        && let Diagnosis::Unobtainable(explained) = diagnose(connector, call, connection, reply, &error).await
     {
         return explained;
     }
@@ -165,35 +165,37 @@ pub(crate) async fn blame_session(
     if !matches!(session, Session::Withheld) || !is_called_invalid(reply) {
         return error;
     }
-    match ask_harmlessly(connector, caller, &connection.channel, &connection.dialect).await {
+    match send_harmless_request(connector, call, &connection.channel, &connection.dialect).await {
         Ok(second) if is_called_invalid(&second) => required(error),
         _ => error,
     }
 }
 
-pub(super) async fn ask_harmlessly(
+pub(super) async fn send_harmless_request(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     channel: &Channel,
     dialect: &Dialect,
 ) -> Sent<Reply> {
     let params = JsonObject::new();
-    let rpc =
-        RpcRequest { defers_login: true, ..RpcRequest::new(caller.aside(caller.job), method::LIST_TOOLS, &params) };
+    let rpc = RpcRequest {
+        defers_login: true,
+        ..RpcRequest::new(call.for_own_request(call.job), method::LIST_TOOLS, &params)
+    };
     connector.exchange(channel, dialect, &rpc).await
 }
 
 /// Whether the server refuses a request without the session that it issued. `None` if that cannot be told.
 pub(crate) async fn needs_its_session(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     connection: &Connection,
 ) -> Option<bool> {
     if connection.dialect.session.is_none() {
         return Some(false);
     }
     let bare = Dialect { session: None, ..connection.dialect.clone() };
-    let reply = ask_harmlessly(connector, caller, &connection.channel, &bare).await.ok()?;
+    let reply = send_harmless_request(connector, call, &connection.channel, &bare).await.ok()?;
     let was_served = matches!(reply.answer, Answer::Result(_)) || reply.code() == Some(code::METHOD_NOT_FOUND);
     (!matches!(reply.status(), Some(408 | 429 | 500..))).then_some(!was_served)
 }

@@ -11,7 +11,7 @@ const ENTRY_OVERHEAD_BYTES: usize = 256;
 const LONGEST_LIFE: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Key {
+pub(crate) struct CacheKey {
     pub method: &'static str,
     /// The URI that was read, or the cursor of a single page.
     pub subject: Option<String>,
@@ -19,26 +19,26 @@ pub(crate) struct Key {
     pub elicits: bool,
 }
 
-pub(crate) struct Fresh {
+pub(crate) struct Cache {
     limit: usize,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    entries: BTreeMap<Key, (JsonObject, Instant)>,
-    by_expiry: BTreeSet<(Instant, Key)>,
+    entries: BTreeMap<CacheKey, (JsonObject, Instant)>,
+    by_expiry: BTreeSet<(Instant, CacheKey)>,
     bytes: usize,
     /// Counts invalidations, so that an answer which crossed one on its way is not kept.
     epoch: u64,
 }
 
-impl Fresh {
+impl Cache {
     pub fn new(limit: usize) -> Self {
         Self { limit, state: Mutex::default() }
     }
 
-    pub fn get(&self, key: &Key, now: Instant) -> Option<JsonObject> {
+    pub fn get(&self, key: &CacheKey, now: Instant) -> Option<JsonObject> {
         self.state.lock().entries.get(key).filter(|(_, expiry)| now < *expiry).map(|(result, _)| result.clone())
     }
 
@@ -47,7 +47,7 @@ impl Fresh {
     }
 
     /// `asked_at` and `epoch` are from before the request was sent. What the key held before goes either way.
-    pub fn put(&self, key: Key, result: Option<&JsonObject>, asked_at: Instant, epoch: u64) {
+    pub fn put(&self, key: CacheKey, result: Option<&JsonObject>, asked_at: Instant, epoch: u64) {
         let mut state = self.state.lock();
         state.remove(&key);
         let Some(result) = result.filter(|_| state.epoch == epoch) else { return };
@@ -71,10 +71,11 @@ impl Fresh {
         let mut state = self.state.lock();
         state.epoch += 1;
         let first =
-            Key { method, subject: Some(prefix.to_owned()).filter(|prefix| !prefix.is_empty()), elicits: false };
+            CacheKey { method, subject: Some(prefix.to_owned()).filter(|prefix| !prefix.is_empty()), elicits: false };
         let matches =
-            |key: &&Key| key.method == method && key.subject.as_deref().unwrap_or_default().starts_with(prefix);
-        let stale: Vec<Key> = state.entries.range(first..).map(|(key, _)| key).take_while(matches).cloned().collect();
+            |key: &&CacheKey| key.method == method && key.subject.as_deref().unwrap_or_default().starts_with(prefix);
+        let stale: Vec<CacheKey> =
+            state.entries.range(first..).map(|(key, _)| key).take_while(matches).cloned().collect();
         stale.iter().for_each(|key| state.remove(key));
     }
 
@@ -87,7 +88,7 @@ impl Fresh {
         }
         let cuts = uri.match_indices(['/', '#', '?']).take(64).flat_map(|(at, _)| [at, at + 1]);
         for (end, elicits) in cuts.flat_map(|end| [(end, false), (end, true)]) {
-            state.remove(&Key { method: method::READ_RESOURCE, subject: Some(uri[..end].into()), elicits });
+            state.remove(&CacheKey { method: method::READ_RESOURCE, subject: Some(uri[..end].into()), elicits });
         }
     }
 
@@ -98,7 +99,7 @@ impl Fresh {
 }
 
 impl State {
-    fn remove(&mut self, key: &Key) {
+    fn remove(&mut self, key: &CacheKey) {
         if let Some((key, (result, expiry))) = self.entries.remove_entry(key) {
             self.bytes -= size_of(&key, &result);
             self.by_expiry.remove(&(expiry, key));
@@ -111,6 +112,6 @@ fn time_to_live(result: &JsonObject) -> Duration {
     Duration::from_millis(milliseconds.try_into().unwrap_or(0))
 }
 
-fn size_of(key: &Key, result: &JsonObject) -> usize {
+fn size_of(key: &CacheKey, result: &JsonObject) -> usize {
     ENTRY_OVERHEAD_BYTES + 2 * key.subject.as_ref().map_or(0, String::len) + result.as_str().len()
 }
