@@ -1,4 +1,4 @@
-//! One client's token: handed to each request, and replaced once for all of them.
+//! One client's token. Each request takes it from here, and concurrent requests share one renewal.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -29,7 +29,7 @@ pub(crate) struct Authorizer {
     current: RwLock<Current>,
     /// The serial of the latest token that the server has accepted.
     accepted: AtomicU64,
-    /// At replacing the token.
+    /// Lets one call replace the token at a time.
     turns: Turns,
 }
 
@@ -41,15 +41,15 @@ enum Source {
 
 #[derive(Default)]
 struct Current {
-    /// Counts the changes. It is 0 until the source has been asked.
+    /// Goes up whenever the token is replaced. It is 0 until the source has been asked.
     serial: u64,
     token: Option<String>,
     header: Option<HeaderValue>,
     renew_at: Option<SystemTime>,
-    /// Counts the changes of user. A refreshed login is the same one.
+    /// Goes up whenever the token may be another user's. A refresh does not change it.
     identity: u64,
     login_id: Option<String>,
-    /// When this token came from a new login.
+    /// The time of the login, if this token came from a new one.
     logged_in_at: Option<Instant>,
 }
 
@@ -78,7 +78,7 @@ impl Authorizer {
         }
     }
 
-    /// A load tries a failed save again.
+    /// Retries a save that failed. Loading the login does that.
     pub async fn save_unsaved(&self, job: &Job) -> Result<()> {
         match &self.source {
             Source::OAuth(oauth) if oauth.store.has_unsaved_login() => oauth.stored(job).await.map(drop),
@@ -106,7 +106,7 @@ impl Authorizer {
         Ok((current.header.clone(), current.identity))
     }
 
-    /// The serial of a token that is.
+    /// The token's serial, if it is time to renew it.
     fn due_for_renewal(&self) -> Option<u64> {
         let current = self.current.read();
         let is_due = current.serial == 0 || current.renew_at.is_some_and(|time| time <= SystemTime::now());
@@ -190,7 +190,7 @@ impl Authorizer {
         let mut current = self.current.write();
         let has_changed = current.header != header;
         if has_changed {
-            // It may be another user's.
+            // The new token may be another user's.
             (self.server.on_new_identity)();
         }
         let renew_at = lifetime.and_then(|lifetime| renewal_time(SystemTime::now(), lifetime));
@@ -272,7 +272,7 @@ impl Authorizer {
     fn adopt(&self, login: Option<&Login>, is_new: bool) -> Result<()> {
         let token = login.and_then(|login| login.access_token.clone());
         let header = token.as_deref().map(bearer).transpose().map_err(|error| error.with_kind(ErrorKind::Auth))?;
-        // One that is overdue has had its chance to be renewed, and now serves until it is refused.
+        // If the token is still overdue here, renewing it has failed. It is then used until the server refuses it.
         let renew_at = login.filter(|login| login.fresh_token().is_some()).and_then(Login::renewal_time);
         let mut current = self.current.write();
         let login_id = login.map(|login| login.id.clone());
@@ -343,7 +343,7 @@ impl Authorizer {
     }
 }
 
-/// People paste a token with its scheme as often as without.
+/// The `Authorization` header for a token, which may or may not already start with `Bearer`.
 fn bearer(token: &str) -> Result<HeaderValue> {
     let token = token.trim_start_matches('\u{feff}').trim();
     let bare = token

@@ -34,7 +34,7 @@ pub(super) fn request_url(mut endpoint: Url, login: &Login, pending: &Pending) -
         ("resource", &login.resource),
         ("scope", &scope),
     ];
-    // The endpoint's own query stays, but it cannot speak for us.
+    // The endpoint's own query is kept, except for the parameters that we set.
     let theirs: Vec<_> =
         endpoint.query_pairs().into_owned().filter(|(name, _)| ours.iter().all(|(our, _)| our != name)).collect();
     endpoint.set_fragment(None);

@@ -1,4 +1,4 @@
-//! From a server's challenge to its authorization server's endpoints.
+//! Finds a server's authorization server and its endpoints, starting from the challenge in a 401.
 
 use url::Url;
 
@@ -14,12 +14,12 @@ const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
 const OPENID_METADATA: &str = "/.well-known/openid-configuration";
 
 pub(super) struct Discovered {
-    /// As the server advertises it.
+    /// The server's resource identifier, spelled as the server advertises it.
     pub resource: String,
-    /// Those that the resource lists.
+    /// The scopes that the resource's metadata lists.
     pub scopes: Vec<String>,
     pub issuer: String,
-    /// The authorization server's.
+    /// The authorization server's metadata.
     pub metadata: Document,
     /// Whether nothing was published, so that the endpoints are the defaults of 2025-03-26.
     pub is_assumed: bool,
@@ -73,7 +73,8 @@ pub(super) async fn discover(
         failure(format!("the authorization server of {label}, {}, publishes no metadata", web.quote(issuer)))
     })?;
     let stated = metadata.text("issuer").unwrap_or_default();
-    // At a server's own origin the document may speak for an issuer below it: there was no issuer to compare with.
+    // If the server named no issuer, we only guessed its origin. The document may then name an issuer at a path below
+    // that.
     let is_own =
         published.is_none() && pinned.is_none() && Url::parse(&stated).is_ok_and(|url| url.origin() == server.origin());
     if !is_own && !is_same_issuer(&stated, issuer) {
@@ -91,7 +92,8 @@ pub(super) async fn discover(
     })
 }
 
-/// The first document that has `key`. A passing fault is no proof that there is none, so it is an error then.
+/// The first document that has `key`. If none has and an address failed temporarily, that is an error, since it may
+/// have had one.
 async fn first_document(web: Web<'_>, addresses: Vec<String>, key: &str) -> Result<Option<Document>> {
     let mut fault = None;
     for address in addresses {

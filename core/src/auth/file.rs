@@ -25,7 +25,7 @@ pub(super) struct LoginFile(PathBuf);
 pub(super) struct Lock(File);
 
 impl Drop for Lock {
-    /// Closing would not be enough if the host has forked meanwhile.
+    /// Closing the file would not release the lock while a forked child still has it open.
     fn drop(&mut self) {
         let _ = self.0.unlock();
     }
@@ -42,7 +42,8 @@ impl Drop for Room {
 
 impl LoginFile {
     pub fn new(path: &Path) -> Result<Self> {
-        // Through any link, so that every name for the file shares its locks, and a save keeps the link.
+        // Symbolic links are followed, so that every name for the file shares its locks, and a save does not replace
+        // the link.
         let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
         let target = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last();
         let path = std::path::absolute(target.unwrap_or_default());
@@ -64,7 +65,8 @@ impl LoginFile {
         self.replace(&file_text(logins), room).map_err(|cause| self.unwritable(cause))
     }
 
-    /// Shows that the file can be replaced, by doing so, and sets space aside for the next time. The caller holds both locks.
+    /// Rewrites the file to prove that it can be saved, and reserves disk space for the next save. The caller holds
+    /// both locks.
     pub fn reserve(&self, key: &str) -> Result<Room> {
         let text = file_text(self.read()?);
         let reserve = || {
@@ -78,12 +80,13 @@ impl LoginFile {
         reserve().map_err(|cause| self.unwritable(cause))
     }
 
-    /// The right to spend one login's refresh token. Each has its own, so that a slow issuer holds up no other.
+    /// The lock for using one login's refresh token. Each login has its own, so that a slow issuer delays no other
+    /// login.
     pub async fn lock(&self, job: &Job, key: &str) -> Result<Lock> {
         self.lock_file(job, &short_name(key)).await
     }
 
-    /// The right to replace the file.
+    /// The lock for replacing the file.
     pub async fn lock_writes(&self, job: &Job) -> Result<Lock> {
         self.lock_file(job, "write").await
     }
@@ -146,7 +149,8 @@ impl LoginFile {
         }
     }
 
-    /// The next version has one name, so that a process which is killed leaves no secrets lying about for long.
+    /// The temporary file always has the same name. If a killed process leaves secrets in it, the next save removes
+    /// them.
     fn replace(&self, text: &str, room: Option<Room>) -> io::Result<()> {
         let next = self.beside("next")?;
         let has_room = room.is_some_and(|room| fs::rename(&room.0, &next).is_ok());
@@ -171,7 +175,7 @@ fn short_name(key: &str) -> String {
 }
 
 fn create_afresh(path: &Path) -> io::Result<File> {
-    // One that is left over would keep its permissions.
+    // A file left over from before would keep its old permissions.
     let _ = fs::remove_file(path);
     private().create_new(true).open(path)
 }

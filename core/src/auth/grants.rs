@@ -23,7 +23,7 @@ pub(super) enum Grant<'a> {
 
 pub(super) enum Granted {
     Tokens(Box<Login>),
-    /// The issuer says that the grant, or the client that registered itself, is no more.
+    /// The issuer says that the grant, or the dynamically registered client, is no longer valid.
     Ended(Error),
     /// Any other refusal. It may come from a firewall or a mistyped secret, so the grant may be as good as ever.
     Refused(Error),

@@ -6,7 +6,8 @@ use crate::base::target::is_loopback;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-/// How far an address is from this machine. Metadata may point outwards from its server, and never inwards.
+/// How far an address is from this machine. A server's metadata may not name an address that is nearer than the server
+/// itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Reach {
@@ -18,8 +19,8 @@ pub(super) enum Reach {
 }
 
 impl Reach {
-    /// A name that also has an inner address must not gain by it, so the outermost counts. One that a proxy resolves
-    /// has no addresses here, and counts as public.
+    /// The farthest of the server's addresses counts, so a public server gains nothing by also having a private
+    /// address. A name that only a proxy can resolve has no addresses here, and counts as public.
     pub fn of_server(url: &Url, addresses: &[IpAddr]) -> Self {
         let outermost = addresses.iter().copied().chain(literal(url)).map(Self::of).max();
         match outermost {
@@ -66,7 +67,8 @@ impl Reach {
         address.map_or(Ok(()), |address| self.check_address(address))
     }
 
-    /// For an address that `url` resolves to. The server's own origin is wherever its requests go already.
+    /// Checks an address that `url` resolves to. The server's own origin always passes, since our requests already go
+    /// there.
     pub fn check_resolved(self, server: &Url, url: &Url, address: IpAddr) -> Result<(), &'static str> {
         if url.origin() == server.origin() { Ok(()) } else { self.check_address(address) }
     }

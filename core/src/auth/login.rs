@@ -16,15 +16,15 @@ pub(super) struct Login {
     pub issuer: String,
     pub resource: String,
     pub token_endpoint: String,
-    /// The server's when it named that endpoint.
+    /// How far away the server was when it named `token_endpoint`. Later requests to that are checked against it.
     pub reach: Reach,
     pub client: Registration,
     #[serde(default)]
     pub uses_client_credentials: bool,
-    /// Those that were asked for.
+    /// The scopes that this login asked for.
     #[serde(default)]
     pub scopes: Vec<String>,
-    /// Those that the server has demanded since, for the next login.
+    /// The scopes that the server has demanded since, which the next login will ask for.
     #[serde(default)]
     pub wanted_scopes: Vec<String>,
     pub access_token: Option<String>,
@@ -35,7 +35,7 @@ pub(super) struct Login {
     pub pending: Option<Pending>,
 }
 
-/// Who we are to one issuer.
+/// The OAuth client that we log in as, at one issuer.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Registration {
@@ -45,12 +45,12 @@ pub(super) struct Registration {
     /// Whether the secret goes in the form, as opposed to basic authentication.
     #[serde(default)]
     pub posts_secret: bool,
-    /// The one that a dynamic registration was made with.
+    /// The redirect URI that a dynamic registration was made with.
     pub redirect_uri: Option<String>,
-    /// Those that a dynamic registration is good for.
+    /// The scopes that a dynamic registration covers.
     #[serde(default)]
     pub scopes: Vec<String>,
-    /// The option `redirect_uri` that came with any other client.
+    /// For a client that is not dynamic, the option `redirect_uri` that was given with it.
     pub given_redirect_uri: Option<String>,
 }
 

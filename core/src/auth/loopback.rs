@@ -21,7 +21,7 @@ const MOST_REQUEST_BYTES: usize = 64 * 1024;
 const MOST_VISITORS: usize = 32;
 const VISIT_LIMIT: Duration = Duration::from_secs(10);
 
-/// A port that is ours, but not yet served.
+/// A port that we have bound, but do not answer on yet.
 pub(super) struct Port(TcpListener);
 
 impl Port {
@@ -99,7 +99,8 @@ async fn serve(listener: Watched<mio::net::TcpListener>, state: String) -> Strin
     }
 }
 
-/// The request's target, if it has the login's state. Any other visitor cannot end the wait.
+/// Answers one request, and returns its path and query if they have the login's `state`. No other request ends the
+/// wait.
 async fn greet(stream: Watched<TcpStream>, state: String) -> Option<String> {
     let (mut request, mut length) = (vec![0; MOST_REQUEST_BYTES], 0);
     let target = loop {
@@ -119,7 +120,7 @@ async fn greet(stream: Watched<TcpStream>, state: String) -> Option<String> {
     };
     let head = "Content-Type: text/plain; charset=utf-8\r\nCache-Control: no-store\r\nConnection: close";
     let response = format!("HTTP/1.1 {status}\r\n{head}\r\nContent-Length: {}\r\n\r\n{text}", text.len());
-    // It is small enough for any socket's buffer.
+    // The response fits in any socket's buffer, so this does not block.
     let _ = (&*stream).write_all(response.as_bytes());
     is_ours.then_some(target)
 }

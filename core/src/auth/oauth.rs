@@ -24,7 +24,7 @@ use crate::runtime::{Job, after};
 
 const OFFLINE_ACCESS: &str = "offline_access";
 
-/// What a caller can ask for by name.
+/// The operations `login`, `begin_login`, `finish_login` and `logout`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LoginStep {
     Whole,
@@ -55,7 +55,8 @@ impl OAuth {
         Ok(self.store.load(job, Slot::Current).await?.and_then(|login| self.fitted(login)))
     }
 
-    /// A stored login as this client uses it, unless the options ask for another client, issuer or grant.
+    /// The stored login, with the secret or key from the options. `None` if the options ask for another client, issuer
+    /// or grant.
     pub fn fitted(&self, mut login: Login) -> Option<Login> {
         let settings = &self.settings;
         let fits = settings.client_id.as_ref().is_none_or(|id| {
@@ -76,7 +77,7 @@ impl OAuth {
         self.store.save(job, Slot::Current, change.await?).await
     }
 
-    /// Whether `log_in` can do without `begin` and `finish`.
+    /// Whether `log_in` can run by itself, without the caller's `begin` and `finish`.
     pub fn is_self_sufficient(&self) -> bool {
         self.settings.uses_client_credentials || self.settings.can_reach_a_person()
     }
@@ -131,7 +132,8 @@ impl OAuth {
         Ok((request, Login { pending: Some(pending), ..login }))
     }
 
-    /// The option, or else the one that was given with the stored client, if that client is to be used again.
+    /// The redirect URI from the options. Failing that, the one that was given with the stored client, if that client
+    /// is to be used again.
     fn given_redirect_uri(&self, found: &Discovered, earlier: Option<&Login>) -> Option<String> {
         let named = self.settings.client_id.as_ref().or(self.settings.client_metadata_url.as_ref());
         let kept = earlier.filter(|login| {
@@ -209,7 +211,7 @@ impl OAuth {
         challenge: &Challenge,
         is_demanded: bool,
     ) -> Result<(Web<'a>, Discovered, Option<Login>)> {
-        // Those that were last dialled, since a new look-up might give others.
+        // Prefer the addresses that we last connected to, since a new look-up might give others.
         let addresses = match self.server.client.dialled_addresses() {
             Some(dialled) => dialled,
             None => net::look_up(job, &self.server.url).await?,
@@ -238,7 +240,7 @@ impl OAuth {
         let (old, wanted) = kept.map_or((&[][..], &[][..]), |login| (&login.scopes, &login.wanted_scopes));
         let chosen = union([&self.settings.scopes, old, wanted, &challenge.scopes]);
         let mut scopes = if chosen.is_empty() { union([&found.scopes[..]]) } else { chosen };
-        // Alone it would replace the issuer's default scopes.
+        // `offline_access` is added only to other scopes. Alone, it would replace the issuer's default scopes.
         let offers_offline = found.metadata.texts("scopes_supported").iter().any(|scope| scope == OFFLINE_ACCESS);
         if offers_offline && redirect_uri.is_some() && !scopes.is_empty() {
             scopes = union([&scopes[..], &[OFFLINE_ACCESS.into()]]);

@@ -1,6 +1,6 @@
 //! What to do when the server refuses an OAuth token, with no I/O and no clock.
 //!
-//! It goes from the least trouble to the most: another process's token, a refresh, a new login.
+//! It tries the least disruptive remedy first: another process's token, then a refresh, then a new login.
 
 /// How often one request may lead to a login, step-ups included.
 pub(super) const MOST_LOGINS: u8 = 3;
@@ -8,12 +8,12 @@ pub(super) const MOST_LOGINS: u8 = 3;
 /// What one request has tried so far.
 #[derive(Default)]
 pub(crate) struct Attempts {
-    /// Of the token that it last carried.
+    /// The serial of the token that it last carried.
     pub(super) serial: u64,
     pub(super) renewals: u8,
     pub(super) logins: u8,
     pub(super) refusals: u8,
-    /// Whether to stop at a refresh, which troubles nobody.
+    /// Whether a refresh is allowed but a new login, which needs the user, is not.
     pub defers_login: bool,
 }
 
@@ -22,7 +22,7 @@ pub(super) struct Situation {
     /// The store has a token other than the refused one.
     pub has_other_token: bool,
     pub is_renewable: bool,
-    /// The token is good, but not for this.
+    /// The token is valid, but lacks a scope that this request needs.
     pub lacks_scope: bool,
     /// The login has already asked for every scope that the server names.
     pub has_asked_for_scopes: bool,
@@ -39,7 +39,7 @@ pub(super) enum Remedy {
     LogIn,
     /// Fail with an error that says how to log in.
     AskForLogin,
-    /// The refusal itself is the answer.
+    /// Give the server's refusal to the caller.
     None,
 }
 

@@ -1,4 +1,4 @@
-//! Renews a login with no person. A refresh token may be good for one use, so its successor must never be lost.
+//! Renews a login without the user. A refresh token may be good for only one use, so the new one must never be lost.
 
 use std::sync::Arc;
 
@@ -14,13 +14,14 @@ use crate::runtime::{Job, spawn};
 pub(super) type Refreshed = (Option<Login>, Option<Error>);
 
 impl OAuth {
-    /// Tries to replace the token `stale`. A failure that may pass by itself is an error.
+    /// Tries to replace the token `stale`. A temporary failure is an error, and the issuer's refusal is part of the
+    /// result.
     ///
     /// The work is a task of its own, which runs to its end even if the caller is cancelled or the client closes.
     pub async fn refresh(self: &Arc<Self>, job: &Job, stale: Option<String>) -> Result<Refreshed> {
         let (oauth, server) = (self.clone(), &self.server);
         let turn = server.questions.serve(job, self.refreshing.clone().lock_owned()).await?;
-        // At exit only a Rust host's store can still be reached.
+        // Exit waits for a refresh only if it can still be saved then: in a file, or in a Rust host's store.
         let outlives_process = self.store.is_file() || (self.store.is_hosts() && !server.options.answerers.is_empty());
         let cleanup = if outlives_process { server.cleanups.begin_refresh() } else { server.cleanups.begin() };
         let (sender, receiver) = tokio::sync::oneshot::channel();
@@ -35,15 +36,15 @@ impl OAuth {
 
     async fn refresh_now(&self, job: &Job, stale: Option<String>) -> Result<Refreshed> {
         let _lock = self.store.lock(job).await?;
-        // However long that took, the store gets its own time.
+        // Waiting for the lock must not use up the time for reading the store.
         job.reset_timeout(PATIENCE * 3);
-        // Read under the lock: another process may have just done this.
+        // Read under the lock, since another process may have just refreshed the login.
         let Some(login) = self.stored(job).await? else { return Ok((None, None)) };
         if !login.is_renewable() || (login.access_token != stale && login.fresh_token().is_some()) {
             return Ok((Some(login), None));
         }
         let room = self.store.reserve(job, &login).await?;
-        // The issuer's answer must not be cut short.
+        // The request gets the full time, since a timeout could lose the new refresh token.
         job.reset_timeout(PATIENCE * 3);
         log::debug!("{}: refreshing the login", self.server.reporter.label);
         let grant = login.refresh_token.as_deref().map_or(Grant::ClientCredentials, Grant::Refresh);

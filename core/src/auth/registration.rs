@@ -1,4 +1,5 @@
-//! Who we are to an authorization server: a client that it knows, a metadata document, or a new registration.
+//! Chooses the OAuth client to log in as: one that the issuer already knows, a metadata document, or a new
+//! registration.
 
 use url::Url;
 
@@ -57,8 +58,8 @@ pub(super) async fn identify(
     {
         return Ok(given(url));
     }
-    // Only the user's browser would see that an issuer has forgotten a dynamic registration, or holds it to its scopes.
-    // In a step-up its token has just been recognized.
+    // If an issuer has forgotten a dynamic registration, or limits it to its first scopes, the error shows only in the
+    // user's browser. So we reuse one only to add scopes that it covers, when the server has just recognized its token.
     let is_good = |Login { client, .. }: &&Login| {
         !client.is_dynamic()
             || (is_step_up

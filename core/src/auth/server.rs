@@ -11,9 +11,9 @@ use crate::net::HttpClient;
 use crate::runtime::{Cleanups, Questions};
 
 pub(crate) struct ProtectedServer {
-    /// Without userinfo.
+    /// The server's URL, without its userinfo.
     pub url: Url,
-    /// The client's own, which a gateway in front of the server may want on every request.
+    /// The client's own headers, which a gateway in front of the server may want on every request.
     pub headers: HeaderMap,
     pub client: Arc<HttpClient>,
     pub options: Arc<Options>,

@@ -28,9 +28,9 @@ pub(super) struct Store {
     place: Place,
     key: String,
     reporter: Arc<Reporter>,
-    /// By slot: what the place held when it was last read or written. In memory, this is the place.
+    /// For each slot, the login as it was last read or written. With `Place::Memory`, this is the only copy.
     last_seen: Mutex<[Option<Login>; 2]>,
-    /// By slot: a change whose save has failed, which the next load tries again.
+    /// For each slot, a change that could not be saved. The next load tries again.
     unsaved: Mutex<[Option<Change>; 2]>,
 }
 
@@ -47,7 +47,7 @@ impl Change {
         let (Some(old), Some(stored)) = (&self.old, stored) else { return self.old.is_none() && stored.is_none() };
         let ends_old_login = self.new.as_ref().is_none_or(|new| new.id != old.id);
         let has_old_tokens = stored.access_token == old.access_token && stored.refresh_token == old.refresh_token;
-        // A process that tries the refresh token which this one has spent is refused, and removes the tokens.
+        // Another process may have tried the refresh token that we had just used, been refused, and removed the tokens.
         let has_no_tokens = stored.access_token.is_none() && stored.refresh_token.is_none();
         stored.id == old.id && (ends_old_login || has_old_tokens || has_no_tokens)
     }
@@ -66,7 +66,7 @@ impl Store {
             Storage::File(path) => Place::File(LoginFile::new(path)?),
             Storage::Host => Place::Host,
         };
-        // A query may choose a tenant, and may be a secret.
+        // The query is part of the key, since it may choose a tenant. It is hashed, since it may be a secret.
         let query = server.query().map(|query| format!("?{}", &hashed(query)[..16])).unwrap_or_default();
         let key = format!("{}{query}", shown(server));
         Ok(Self { place, key, reporter, last_seen: Mutex::default(), unsaved: Mutex::default() })
@@ -121,19 +121,19 @@ impl Store {
     pub async fn save(&self, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
         let old = self.read(job, slot).await.unwrap_or_else(|_| self.last_seen.lock()[slot as usize].clone());
         let saved = async { self.write(job, slot, login.as_ref(), self.lock_writes(job).await?, None).await }.await;
-        // Not before: a load would save it a second time.
+        // Recorded only after the attempt, or a concurrent load would save it a second time.
         self.unsaved.lock()[slot as usize] = saved.is_err().then_some(Change { old, new: login });
         saved
     }
 
-    /// Fails unless a successor of `login` can be saved. The caller holds `lock`.
+    /// Checks, before a refresh, that the refreshed `login` can be saved. The caller holds `lock`.
     pub async fn reserve(&self, job: &Job, login: &Login) -> Result<Option<Room>> {
         let unsaved = self.unsaved.lock()[Slot::Current as usize].clone();
         if let Some(change) = unsaved {
             self.apply(job, Slot::Current, &change, None).await?;
         }
         match &self.place {
-            // Client credentials are not used up.
+            // With no refresh token, as with client credentials, a failed save loses nothing.
             _ if login.refresh_token.is_none() => Ok(None),
             Place::Memory => Ok(None),
             Place::File(file) => {
@@ -176,7 +176,7 @@ impl Store {
     }
 
     async fn read(&self, job: &Job, slot: Slot) -> Result<Option<Login>> {
-        // serde's errors quote values, so only the fact is told.
+        // serde's errors quote values, which may be tokens, so we say only that the login is damaged.
         let parse = |text: &str, damaged: Error| serde_json::from_str::<Login>(text).map_err(|_| damaged);
         let login = match &self.place {
             Place::Memory => return Ok(self.last_seen.lock()[slot as usize].clone()),
@@ -197,7 +197,7 @@ impl Store {
         Ok(login)
     }
 
-    /// `lock` is from `lock_writes`. It goes with the work, which ends even if the job is stopped.
+    /// `lock` is from `lock_writes`. It moves to the thread that writes, which finishes even if the job is stopped.
     async fn write(
         &self,
         job: &Job,

@@ -30,7 +30,7 @@ pub(super) struct Web<'a> {
 
 struct Fetched {
     status: u16,
-    /// Only of a redirect.
+    /// The `Location` header, if this is a redirect.
     location: Option<String>,
     body: Vec<u8>,
 }
@@ -113,7 +113,8 @@ impl Web<'_> {
                 return Error::new(ErrorKind::Timeout, text);
             }
             let error = error.in_slow_step(format_args!("no answer came"));
-            // It says nothing of the MCP request, which must not pass for sent or for broken.
+            // A new error, so that this failure is not taken for one of the MCP request, which might then be sent
+            // again.
             let kind = match error.kind() {
                 ErrorKind::Auth | ErrorKind::Cancelled | ErrorKind::Closed => return error,
                 kind @ (ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Internal) => kind,

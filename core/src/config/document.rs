@@ -44,7 +44,8 @@ pub(super) fn to_json(text: &str, extension: &str) -> Result<String, String> {
             .map_err(|cause| syntax_error(cause.span().unwrap_or_default().start, "TOML", cause.message()))?;
         return Ok(from_toml(&DeValue::Table(table.into_inner())));
     }
-    // The parser's other liberties would let a missing comma or a stray backslash change a command unnoticed.
+    // Only comments and trailing commas are allowed. The parser's other extensions would let a missing comma or a stray
+    // backslash change a command unnoticed.
     let options = ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,

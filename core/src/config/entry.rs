@@ -19,7 +19,7 @@ const URL_KEYS: [&str; 3] = ["httpUrl", "url", "serverUrl"];
 pub(super) struct Entry {
     pub name: String,
     pub json: Json,
-    /// By a list elsewhere in the file.
+    /// Whether a list elsewhere in the file turns it off.
     pub is_excluded: bool,
     pub is_repeated: bool,
     /// VS Code starts a server in the workspace, and other hosts where they are.
@@ -27,7 +27,8 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// Only a plain "on" leaves a server on: one that is meant to be off must not run because of how that was spelled.
+    /// If `disabled` or `enabled` has any value that does not clearly mean "on", the server is off. A misspelled "off"
+    /// must not start it.
     pub fn is_disabled(&self) -> bool {
         let keys = Members::of(self.json.as_str());
         let differs = |key, on: [&str; 2]| {
@@ -91,7 +92,7 @@ impl Entry {
             options.cwd = options.cwd.or(self.starts_in_workspace.then(|| variables.workspace.into()));
             command(&keys, variables)?
         };
-        // Cline and Roo Code, which these keys give away, count `timeout` in seconds.
+        // Only Cline and Roo Code have these keys, and they count `timeout` in seconds.
         let counts_seconds = keys.get("autoApprove").or(keys.get("alwaysAllow")).is_some();
         each_field(&keys, |field| set_other(&mut options, field, counts_seconds, variables))?;
         note_keys(&keys, &mut options.entry_keys)?;
@@ -176,7 +177,8 @@ fn set_other(options: &mut Options, field: Field, counts_seconds: bool, variable
     let path = |variables: &mut Variables| variables.expand(&field.text()?).map(|path| Some(variables.path(&path)));
     match field.name {
         "env" | "headers" => {}
-        // GitHub Copilot's, where "*" is all of them. Other hosts keep something else under this key.
+        // GitHub Copilot lists the allowed tools here, with "*" for all. Other hosts keep something else under this
+        // key.
         "tools" if field.tool_names().is_ok_and(|names| !names.iter().any(|name| name == "*")) => {
             options.allow_only(field.tool_names()?)
         }

@@ -44,7 +44,8 @@ fn quoted_value(text: &str, quote: char) -> Option<(String, &str)> {
     let is_bare =
         |at: &usize| quote != '"' || text[..*at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0;
     let on_first_line = || line_from(0).match_indices(quote).map(|(at, _)| at);
-    // Only the very next quote can close it on a later line, or an unclosed value would swallow the next one.
+    // A value can span lines only if the very next quote closes it. Otherwise an unclosed value would swallow the next
+    // variable.
     let on_later_line = || {
         let next = text.match_indices(quote).map(|(at, _)| at).find(is_bare);
         next.filter(|end| closes(end) && !line_from(end + 1).contains(quote))

@@ -30,7 +30,7 @@ pub struct Config {
     entries: Vec<Entry>,
     workspace: PathBuf,
     declared_inputs: Json,
-    /// Given or answered, so that each is asked for once.
+    /// The values of inputs that were given or answered so far, so that each is asked for only once.
     inputs: Arc<Mutex<HashMap<String, String>>>,
     pub(crate) asks_for_inputs: bool,
     pub(crate) on_input: Option<Answerer>,
@@ -133,7 +133,7 @@ impl Config {
         self.entries.iter().map(|entry| entry.name.as_str())
     }
 
-    /// One server's target, and `defaults` with its entry's options over them.
+    /// One server's target and options. The entry's options override `defaults`.
     pub fn server(&self, name: &str, defaults: Options) -> Result<(Target, Options)> {
         self.resolve(self.position(name)?, defaults, &mut |question| match &self.on_input {
             Some(Answerer::Blocking(ask)) => Ok(ask(question)),

@@ -1,4 +1,5 @@
-//! A client's connection to its server: made once for all callers, and made again when it proves wrong.
+//! A client's connection to its server. All calls share it, and it is made again if the server turns out to have
+//! changed.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -54,7 +55,7 @@ impl Connection {
 #[derive(Clone, Copy)]
 pub(super) enum ConnectReason<'a> {
     Any,
-    /// This one met a refusal that its era does not explain. With `keep`, it stays unless the era has changed.
+    /// `failed` got a refusal that its era does not explain. With `keep`, it stays in use unless the era has changed.
     Recheck {
         failed: &'a Arc<Connection>,
         keep: bool,
@@ -64,7 +65,7 @@ pub(super) enum ConnectReason<'a> {
     },
 }
 
-/// Hears of each new connection, which may be to a server that has changed.
+/// Is told of each new connection, since the server may have changed.
 pub(crate) trait ConnectObserver: Send + Sync {
     /// `probe_result` is the result that proved the server modern, and the method that it answers.
     fn connected(self: Arc<Self>, probe_result: Option<(&'static str, JsonObject)>, has_own_headers: bool);
@@ -79,11 +80,11 @@ pub(crate) struct Connector {
     pub transport: Transport,
     pub pinned: Option<(Era, Version)>,
     pub client_info: JsonObject,
-    /// Without and with elicitation.
+    /// What we declare to the server: first without elicitation, then with it.
     pub(super) capabilities: [JsonObject; 2],
     pub(super) next_id: AtomicU64,
     state: Mutex<State>,
-    /// At connecting.
+    /// Lets one call connect at a time.
     pub(super) turns: Turns,
 }
 
@@ -145,7 +146,9 @@ impl Connector {
         state.closed = true;
         let connection = state.connection.take();
         drop(state);
-        connection.inspect(|connection| connection.end());
+        if let Some(connection) = connection {
+            connection.end();
+        }
         self.transport.close();
     }
 
@@ -186,7 +189,8 @@ impl Connector {
         }
 
         let outcome = self.establish(call, reason).await;
-        // A caller's own deadline, cancellation or credentials say nothing of what the next caller would get.
+        // The calls that are waiting get this failure too, unless it may come from this call's own deadline,
+        // cancellation or credentials.
         let is_common = |error: &&Error| !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Timeout);
         turn.end(outcome.as_ref().err().filter(is_common).filter(|_| !call.has_own_headers()));
         outcome
@@ -214,7 +218,7 @@ impl Connector {
         }
     }
 
-    /// Detects, starting from what other clients know of this endpoint, and tells them what it found.
+    /// Detects the era. It starts from what other clients have found for this endpoint, and records what it finds.
     async fn detect(
         &self,
         detection: &mut Detection<'_>,
@@ -255,7 +259,8 @@ impl Connector {
             log::debug!("{}: not probing, because its era is remembered", self.reporter.label);
         }
         let mut outcome = detection.run(remembered.clone().unwrap_or(first_probe.clone())).await;
-        // What was remembered may be of another endpoint or an earlier server. This one may be modern too.
+        // The remembered era may be that of another endpoint or an earlier server. If this one also speaks the modern
+        // protocol, it needs no session.
         if remembered.is_some() && outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::LegacySessionRequired)
         {
             outcome = detection.run_unless_legacy(first_probe).await.or(outcome);
@@ -265,7 +270,7 @@ impl Connector {
             |connection: &Connection| detection.keep.is_some_and(|kept| kept.shares_handshake_with(connection));
         match outcome.as_ref().map(|connection| (connection, connection.dialect.era, connection.dialect.version)) {
             Ok((_, Era::Modern, Some(version))) => verdicts.record(url, Era::Modern, version, Instant::now()),
-            // Recording a verdict that was not put to the test would keep it alive for ever.
+            // The era was not probed this time. Recording it again would keep it from ever expiring.
             Ok((connection, ..)) if remembered.is_some() || was_kept(connection) => {}
             Ok((_, era, Some(version))) if !detection.detector.in_doubt => {
                 verdicts.record(url, era, version, Instant::now())

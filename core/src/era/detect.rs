@@ -1,6 +1,7 @@
 //! The detection table, with no I/O and no clock.
 //!
-//! The rule: modern on positive evidence; otherwise try `initialize`; legacy only once `initialize` has succeeded.
+//! A server is modern only if its answer proves that. Otherwise we try `initialize`, and it is legacy only once that
+//! has succeeded.
 
 use crate::base::error::{Error, ErrorKind, Fault};
 use crate::base::json;
@@ -61,7 +62,7 @@ pub(super) struct Detector {
     restarted: bool,
     offered_again: bool,
     pub initialize_refused: bool,
-    /// Whether a fallback, if there is one, may be due to a passing fault, and so must not be shared.
+    /// Whether a temporary fault may have caused the fallback to legacy. If so, other clients are not told of it.
     pub in_doubt: bool,
 }
 
@@ -70,7 +71,8 @@ impl Detector {
         Self { has_headers, ..Self::default() }
     }
 
-    /// On HTTP a method that every server knows, because an unknown one hangs some legacy servers and ends others.
+    /// The first probe. On HTTP it is a method that every server knows, because some legacy servers hang or crash on an
+    /// unknown one.
     pub fn opening(&self) -> Step {
         Step::Probe(if self.has_headers { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
     }

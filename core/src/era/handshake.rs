@@ -31,7 +31,7 @@ pub(super) struct Detection<'a> {
     pub listed: Vec<String>,
     probe_error: Option<Error>,
     initialize_error: Option<Error>,
-    /// Whether the process is this detection's alone, and so ends with it, even if it is dropped half-way.
+    /// Whether only this detection uses the server's process. If so, dropping the detection ends the process.
     pub owns_process: bool,
 }
 
@@ -134,7 +134,7 @@ impl<'a> Detection<'a> {
         Ok(decision)
     }
 
-    /// `None` is silence.
+    /// Sends a probe. `None` means that a stdio server has read it and stayed silent.
     async fn observe(&self, method: &str, version: Version, is_final_probe: bool) -> Sent<Option<Reply>> {
         let job = self.call.job.within(if is_final_probe { FINAL_PROBE_TIMEOUT } else { Duration::MAX }, FIXED_LIMIT);
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
@@ -165,7 +165,8 @@ impl<'a> Detection<'a> {
         refusal.unwrap_or(Error::protocol("")).with_kind(ErrorKind::Version).with_text(text)
     }
 
-    /// Tells both attempts, where there were two and they differ.
+    /// The error for a detection that failed. If both the probe and `initialize` failed, in different ways, it gives
+    /// both.
     fn failure(&mut self) -> Error {
         let label = &self.connector.reporter.label;
         match (self.initialize_error.take(), self.probe_error.take()) {
@@ -188,7 +189,8 @@ impl<'a> Detection<'a> {
         }
     }
 
-    /// Such servers take no POST at the URL that they publish, and answer nothing at the one that they post to.
+    /// Whether this looks like the HTTP+SSE transport of 2024. Its `/sse` refuses a POST, and its `/messages` accepts
+    /// one but sends no answer there.
     fn is_old_transport(&self, error: &Error) -> bool {
         let Some(url) = self.connector.transport.url() else { return false };
         let last_segment = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
@@ -200,7 +202,7 @@ impl<'a> Detection<'a> {
             )
     }
 
-    /// Leaves no process behind a connection that failed.
+    /// Ends the server's process after a failure to connect, and adds its stderr to the error.
     pub async fn abandon(self, error: Error) -> Error {
         if !self.owns_process {
             return error;

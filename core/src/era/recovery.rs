@@ -20,7 +20,7 @@ pub(super) enum Remedy {
 pub(super) fn for_failure(unanswered: &Unanswered, has_effects: bool) -> Remedy {
     match (unanswered.error.fault(), unanswered.delivery) {
         (Some(_), Delivery::NotReceived) => Remedy::Resend,
-        // Not after an exit: a read that crashes its server would take other calls down a second time.
+        // Not if the process exited: a request that crashed the server would crash it again, and fail other calls too.
         (Some(Fault::Dropped), Delivery::MaybeReceived) if !has_effects => Remedy::Resend,
         _ => Remedy::None,
     }
@@ -39,9 +39,10 @@ pub(super) fn for_reply(era: Era, is_our_session: bool, reply: &Reply, has_effec
         | (Era::Modern, Some(404), Some(code::METHOD_NOT_FOUND)) => !reply.has_own_id(),
         (_, status, _) => matches!(status, Some(400 | 404 | 405)),
     };
-    match is_unexplained {
-        true => Remedy::Recheck { may_resend: !has_effects || came_before_dispatch(reply) },
-        false => Remedy::None,
+    if is_unexplained {
+        Remedy::Recheck { may_resend: !has_effects || came_before_dispatch(reply) }
+    } else {
+        Remedy::None
     }
 }
 
@@ -53,8 +54,8 @@ fn came_before_dispatch(reply: &Reply) -> bool {
     !reply.accepted() && (is_a_check || !reply.has_own_id())
 }
 
-/// Whether a legacy connection outlives a refusal that is not about its session, unless the era has changed. A new
-/// handshake would throw away a session's state, so it needs a sign that the old one no longer holds.
+/// Whether to keep a legacy connection after a refusal that is not about its session, if the era is the same. A new
+/// handshake would lose the session's state, so we make one only if the old one seems no longer valid.
 pub(super) fn keeps_handshake(has_session: bool, reply: &Reply) -> bool {
     match reply.code() {
         Some(code::UNSUPPORTED_VERSION) => reply.accepted(),
@@ -62,14 +63,14 @@ pub(super) fn keeps_handshake(has_session: bool, reply: &Reply) -> bool {
     }
 }
 
-/// Whether a reply that is no result leaves it open if the request ran.
+/// Whether the request may have run, although this reply is not a result.
 pub(super) fn hides_the_outcome(reply: &Reply) -> bool {
     match &reply.answer {
         // A tool that calls another service may pass on its refusal.
         _ if reply.wants_credentials() => reply.has_own_id(),
         // Some proxies give 408 when the server behind them is slow.
         _ if !reply.accepted() => matches!(reply.status(), Some(408 | 500..)),
-        // What a 500 becomes once the head of a stream has been sent.
+        // A server that fails after it has sent the head of a stream can no longer send a 500, and sends this instead.
         Answer::Error { error, own_id: false } => error.code.is_none_or(|code| code == code::INTERNAL_ERROR),
         answer => matches!(answer, Answer::Foreign(_)),
     }

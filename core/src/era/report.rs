@@ -66,7 +66,8 @@ impl Versions {
 }
 
 impl Connector {
-    /// Always asks the server. That it cannot be reached or judged is a report too, with the cause.
+    /// Always asks the server. If it cannot be reached or its era is unclear, the result is still a report, with the
+    /// cause.
     pub async fn probe(&self, call: CallContext<'_>) -> Result<JsonObject> {
         let _turn = self.turns.take(call.job, &self.questions).await?;
         if self.current().is_some() || self.pinned.is_some() || self.options.legacy_session_id.is_some() {

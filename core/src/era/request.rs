@@ -1,4 +1,4 @@
-//! One request and its reply, in a given dialect, which nothing here changes.
+//! Sends one request and reads its reply, in a given era and version. `send` deals with a refusal.
 
 use std::sync::atomic::Ordering;
 
@@ -25,7 +25,8 @@ pub(crate) struct CallContext<'a> {
 }
 
 impl<'a> CallContext<'a> {
-    /// For requests that the call needs but did not ask for. They keep its headers, which may be its credentials.
+    /// The context for a request that we make on the call's behalf, such as a probe. It has the call's headers, which
+    /// may be its credentials, but not its `_meta` or progress.
     pub fn for_own_request(self, job: &'a Job) -> Self {
         Self { job, meta: None, wants_progress: false, ..self }
     }
@@ -54,7 +55,8 @@ pub(crate) struct RpcRequest<'a> {
     pub continues: bool,
     /// Whether this sets up the connection.
     pub is_opening: bool,
-    /// Whether a bare 401 on a session of ours comes back instead of starting a login.
+    /// Whether a 401 with no challenge, on a session that we opened, is returned instead of starting a login. It may
+    /// only mean that the session is lost.
     pub defers_login: bool,
     pub listener: Option<&'a dyn Listener>,
 }
@@ -133,8 +135,8 @@ impl Connector {
         dialect.session.is_some() && self.options.legacy_session_id.is_none()
     }
 
-    /// Some servers hang up after a refusal without saying so, and the next request meets that close. So this one,
-    /// which must be harmless, goes once more if its connection is lost.
+    /// Some servers close the connection after a refusal without saying so, which breaks the next request. So this
+    /// sends `rpc` once more if its connection is lost. `rpc` must have no effects.
     pub async fn exchange_after_refusal(
         &self,
         channel: &Channel,

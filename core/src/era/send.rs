@@ -18,18 +18,20 @@ use crate::wire::method;
 #[cfg_attr(not(feature = "legacy"), expect(dead_code))]
 pub(crate) enum Diagnosis {
     Unrelated,
-    /// Ours is lost, and can be replaced.
+    /// The session that we opened is lost, and we can open another.
     Lost,
-    /// One is needed that we cannot have. This is the error, unless the server has turned modern.
+    /// The server needs a session that we cannot open. The call fails with this error, unless the server has turned
+    /// modern.
     Unobtainable(Error),
 }
 
 impl Connector {
-    /// Each remedy is tried once at most.
+    /// Sends `rpc` and returns its result. It resends at most once, and checks the era at most once.
     pub async fn send(&self, mut connection: Arc<Connection>, rpc: &RpcRequest<'_>) -> Result<JsonObject> {
         let (mut resent, mut rechecked) = (false, false);
         loop {
-            // A legacy server would pass over a round's state and answers, a refusal too, and run the tool afresh.
+            // A legacy server would ignore a round's state and answers, even a user's "decline", and run the tool
+            // again.
             if (rpc.continues || rpc.listener.is_some()) && connection.dialect.era == Era::Legacy {
                 let what = if rpc.continues { "continuing an input round" } else { LISTEN };
                 let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.reporter.label);
@@ -98,7 +100,7 @@ impl Connector {
             if !failed.channel.can_log_in(rpc.call.headers) {
                 return Err(error);
             }
-            // It is about credentials after all, so the login that was deferred is due.
+            // The 401 was about credentials, not the session. The next request starts the login that was put off.
             if may_resend {
                 return Ok(failed.clone());
             }
@@ -117,7 +119,7 @@ impl Connector {
 
         let connection = match self.reconnect(rpc.call, reason).await {
             Ok(connection) => connection,
-            // The request may have been answered in earnest, and that answer matters more than our trouble.
+            // The refusal may be the tool's own answer, which matters more to the caller than our failure to reconnect.
             Err(_) if !may_resend => return Err(error),
             Err(cause) if is_lost => return Err(cause),
             Err(cause) => {

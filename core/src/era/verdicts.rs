@@ -1,4 +1,4 @@
-//! The eras of HTTP endpoints, shared by all clients in the process. Time is an argument.
+//! The eras that detection has found for HTTP endpoints, shared by all clients in the process. It reads no clock.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -70,7 +70,7 @@ impl Verdicts {
         known.remove(&url.origin().ascii_serialization());
     }
 
-    /// The turn, or the end of the probe that is already under way.
+    /// If another client is already probing `url`, the error is a signal that is set when that probe ends.
     pub(super) fn begin_probe<'a>(&'a self, url: &'a Url) -> Result<ProbeGuard<'a>, Arc<SetOnce<()>>> {
         let mut probing = self.probing.lock();
         if let Some(finished) = probing.get(url.as_str()) {
@@ -84,6 +84,8 @@ impl Verdicts {
 impl Drop for ProbeGuard<'_> {
     fn drop(&mut self) {
         let finished = self.verdicts.probing.lock().remove(self.url.as_str());
-        finished.inspect(|finished| drop(finished.set(())));
+        if let Some(finished) = finished {
+            let _ = finished.set(());
+        }
     }
 }

@@ -16,7 +16,7 @@ const LEFT_OUT: &str = "mcpdual/leftOut";
 pub(super) struct Listing {
     /// The items' JSON as the group shows it, with commas between.
     pub items: String,
-    /// From each name, URI or template in the catalogue to the server's own.
+    /// Maps each name, URI or template, as the group shows it, to the one that the server uses.
     pub own: HashMap<String, String>,
 }
 

@@ -10,7 +10,7 @@ use crate::ops::{List, OpenClient};
 
 /// How long a failed server is left alone before a list tries it again, in the background.
 const RETRY_INTERVAL: Duration = Duration::from_secs(10);
-/// How long the tools that opening fetched stand in for the first list.
+/// Opening a group fetches each server's tools. For this long, the first list uses those without asking again.
 const FIRST_LISTING_LIFE: Duration = Duration::from_secs(1);
 const LISTS: [&List; 4] = [List::TOOLS, List::PROMPTS, List::RESOURCES, List::TEMPLATES];
 
@@ -26,7 +26,7 @@ pub(super) struct Member {
     /// How long the first one took.
     elapsed: Option<Duration>,
     lists: [ListState; 4],
-    /// Whether the log has told that it is not ready, since it last was.
+    /// Whether we have logged that it is not ready. It is reset once the server is ready.
     is_absence_logged: bool,
 }
 
@@ -38,7 +38,7 @@ pub(super) struct ListState {
     /// When the running fetch began, and until when it is worth waiting for.
     pub fetch: Option<(Instant, Instant)>,
     is_unread: bool,
-    /// Whether the log has told that this list lacks the server, though the server is ready.
+    /// Whether we have logged that the server, though ready, is missing from this list.
     is_absence_logged: bool,
 }
 
@@ -74,7 +74,8 @@ impl Member {
         self.error().or(failure.as_ref()).map(|error| error.message().into())
     }
 
-    /// Notes whether a list lacks it, and returns whether that starts an absence, which is then to be logged.
+    /// Notes whether the server is missing from `list`. Returns true if it has only now gone missing, which is worth
+    /// logging.
     pub fn note_absence(&mut self, list: &List, is_absent: bool) -> bool {
         let is_ready = self.is_ready();
         let was_logged = std::mem::replace(&mut self.is_absence_logged, !is_ready);
@@ -92,7 +93,7 @@ impl Member {
                 Plan::Skip
             }
             (Some((Ok(()), _)), _) => Plan::Fetch,
-            // It may have been logged in to since.
+            // The user may have logged in since it failed.
             (Some((Err(error), _)), true) if error.kind() == ErrorKind::Auth || fresh => Plan::Fetch,
             (Some((Err(_), at)), true) if now - *at > RETRY_INTERVAL => Plan::FetchUnawaited,
             _ => Plan::Skip,

@@ -9,7 +9,7 @@ const LONGEST: usize = 64;
 const LONGEST_PREFIX: usize = 32;
 const HASH_LENGTH: usize = 9;
 
-/// No prefix holds the separator or ends in half of it, so the first separator in a name always ends the prefix.
+/// No prefix contains `__` or ends in `_`, so the first `__` in a name always ends the prefix.
 pub(super) fn prefixes(servers: &[&str]) -> Vec<String> {
     let is_fit = |name: &str| !name.contains(SEPARATOR) && !name.ends_with('_');
     fitted(servers, LONGEST_PREFIX, '-', is_fit)

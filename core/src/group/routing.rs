@@ -1,4 +1,4 @@
-//! Finds the server that a call is for, and gives the call that server's own name for things.
+//! Finds the server that a call is for, and turns the group's name for a tool or prompt into that server's own.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -40,7 +40,8 @@ impl Servers {
         engine.run(&job.within(max_timeout, MAX_TIMEOUT), &request).await
     }
 
-    /// Puts the server's own name in place of the catalogue's, and returns the server's.
+    /// Replaces `server__tool` in `named` with the server's own name for the tool or prompt. Returns the name of the
+    /// server.
     async fn resolve_name(self: &Arc<Self>, job: &Job, list: &'static List, named: &mut JsonObject) -> Result<String> {
         let name = named.get_str("name").unwrap_or_default().into_owned();
         let unknown = || {
@@ -66,7 +67,8 @@ impl Servers {
                 .and_then(|listing| listing.own.get(&name).cloned())
         };
         if look_up().is_none() {
-            // It may be new, or its server late or back again. This call is for that server, so it can wait for it.
+            // The name may be new, or its server may be late or have restarted. The call needs that server anyway, so
+            // it waits for a fresh list.
             self.client(&server)?;
             self.fetch(index, list, true, Duration::ZERO);
             Box::pin(self.wait_for(job, |members| members[index].list_state(list).fetch.map(|_| after(Duration::MAX))))
@@ -78,7 +80,8 @@ impl Servers {
         Ok(server)
     }
 
-    /// URIs keep their spelling, so unless the caller has chosen, the server is the one that lists the URI, or else a template for it.
+    /// A URI does not name its server. Unless the caller has `chosen` one, it is the server that lists the URI, or else
+    /// the one that lists a template for it.
     async fn server_with_resource(
         self: &Arc<Self>,
         job: &Job,

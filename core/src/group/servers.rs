@@ -35,12 +35,12 @@ pub(crate) struct Servers {
     opening: tokio::sync::Mutex<()>,
     /// Shared with every server's client.
     questions: Arc<Questions>,
-    /// For new clients to hold. It does not keep the channel open itself.
+    /// Each new client takes a strong reference from this, and the channel stays open while any of them exists.
     questions_owner: Weak<QuestionsOwner>,
     closing: Stopper,
 }
 
-/// The user's hold on a group. When it goes, so do the clients that the user has no hold on.
+/// Keeps a group open. Dropping it closes the servers' clients, except those that the user has taken and still holds.
 pub(crate) struct OpenGroup {
     pub servers: Arc<Servers>,
     questions: Arc<QuestionsOwner>,
@@ -206,11 +206,11 @@ impl Servers {
         Ok(())
     }
 
-    /// Leaves a server alone that needs an input, unless it `may_ask` for that.
+    /// Starts one server. If its entry needs an input and `may_ask` is false, it does nothing.
     async fn start(self: &Arc<Self>, job: &Job, index: usize, may_ask: bool) -> Result<()> {
         let mut answers: Vec<(String, String)> = Vec::new();
         loop {
-            // Resolving an entry cannot wait, so it is done again with each new answer.
+            // Resolving an entry is not async, so it stops at an unanswered input and is run again with the answer.
             let mut unanswered = None;
             let client = self.make_client(index, &mut |question| {
                 let known = answers.iter().find(|(asked, _)| asked == question.as_str());
@@ -272,8 +272,8 @@ impl Servers {
         self.wait_for_fetches(job, list, cutoff).await
     }
 
-    /// Each fetch is waited for from when it began, so a server that hangs costs the wait once, not at every list.
-    /// A server that is starting gets more than the usual wait, but none of that past `cutoff`.
+    /// The wait for each fetch counts from when that fetch began, so a server that hangs delays only one list. A server
+    /// that is still starting gets a longer wait, but the extra time ends at `cutoff`.
     async fn wait_for_fetches(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
         let end = |(began, until): (Instant, Instant)| {
             let usual_end = began.checked_add(self.wait).unwrap_or(until);
@@ -286,7 +286,8 @@ impl Servers {
         .await
     }
 
-    /// Waits for as long as `until` gives a time, asking it again at each change.
+    /// Waits until the time that `until` returns, or until it returns `None`. It is asked again whenever a member
+    /// changes.
     pub(super) async fn wait_for(&self, job: &Job, until: impl Fn(&mut [Member]) -> Option<Instant>) -> Result<()> {
         let mut revision = self.revision.subscribe();
         loop {

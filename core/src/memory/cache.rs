@@ -1,4 +1,4 @@
-//! Results that are still fresh by their `ttlMs`, within a size. Time is an argument.
+//! A cache, of bounded size, of results that are still fresh by their `ttlMs`. It reads no clock.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ pub(crate) struct CacheKey {
     pub method: &'static str,
     /// The URI that was read, or the cursor of a single page.
     pub subject: Option<String>,
-    /// A server may answer otherwise to a client that can ask its user.
+    /// Whether the call declared elicitation, which may change the server's answer.
     pub elicits: bool,
 }
 
@@ -29,7 +29,7 @@ struct State {
     entries: BTreeMap<CacheKey, (JsonObject, Instant)>,
     by_expiry: BTreeSet<(Instant, CacheKey)>,
     bytes: usize,
-    /// Counts invalidations, so that an answer which crossed one on its way is not kept.
+    /// Counts invalidations. An answer is not kept if one happened while its request was in flight.
     epoch: u64,
 }
 
@@ -46,7 +46,8 @@ impl Cache {
         self.state.lock().epoch
     }
 
-    /// `asked_at` and `epoch` are from before the request was sent. What the key held before goes either way.
+    /// `asked_at` and `epoch` are from before the request was sent. The key's old result is dropped even if the new one
+    /// is not kept.
     pub fn put(&self, key: CacheKey, result: Option<&JsonObject>, asked_at: Instant, epoch: u64) {
         let mut state = self.state.lock();
         state.remove(&key);
@@ -79,7 +80,7 @@ impl Cache {
         stale.iter().for_each(|key| state.remove(key));
     }
 
-    /// Drops the read of `uri`, of what lies under it, and of what it lies under, whose contents may include it.
+    /// Drops the cached reads of `uri`, of the URIs below it, and of those above it, whose contents may include it.
     pub fn forget_related(&self, uri: &str) {
         self.forget(method::READ_RESOURCE, uri);
         let mut state = self.state.lock();

@@ -29,7 +29,7 @@ pub(super) fn mirrors_in(schema: &str) -> Result<Vec<Mirror>, &'static str> {
     Ok(found)
 }
 
-/// `path` is `None` once the way from the root has passed through anything but `properties`.
+/// `path` is the property names that lead from the root to `schema`, or `None` if any other keyword is on the way.
 fn collect(schema: &Value, path: Option<&[String]>, found: &mut Vec<Mirror>) -> Result<(), &'static str> {
     let keywords = match schema {
         Value::Array(schemas) => return schemas.iter().try_for_each(|schema| collect(schema, None, found)),
@@ -86,7 +86,7 @@ fn types_of(schema: &Map<String, Value>) -> Vec<&str> {
     }
 }
 
-/// `own` and the headers for these arguments. An argument that is absent or null has none.
+/// The call's `own` headers, plus one for each mirrored argument that is neither absent nor null.
 pub(crate) fn mirrored_headers(mirrors: &[Mirror], arguments: &str, own: &HeaderMap) -> HeaderMap {
     let (mut all, arguments) = (own.clone(), Members::of(arguments));
     for Mirror { path, header } in mirrors {

@@ -20,7 +20,7 @@ use crate::runtime::{sleep, spawn};
 use crate::transport::Observer;
 use crate::wire::{Notification, method};
 
-/// How long the answer to the probe stands in for asking the same again.
+/// For this long, the result of detection's probe is used as the answer to the same request from the caller.
 const PROBE_RESULT_LIFE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Memory {
@@ -41,7 +41,7 @@ impl Memory {
         (received.elapsed() < PROBE_RESULT_LIFE).then_some(result)
     }
 
-    /// For when the server may be another one, or its notifications may have been missed.
+    /// Empties the cache, because the server may have changed or its notifications may have been missed.
     pub fn forget_results(&self) {
         self.cache.clear();
         self.probe_result.lock().take();

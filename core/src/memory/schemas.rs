@@ -9,7 +9,7 @@ use super::mirror::{ANNOTATION, Mirror, mirrors_in};
 use crate::base::json::Members;
 use crate::base::locks::RwLock;
 
-/// A server whose tools keep changing names starts the table afresh at this size.
+/// At this size the table is emptied, so that a server whose tools keep changing names cannot fill memory.
 const MOST_TOOLS: usize = 200_000;
 
 static ANNOTATED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(ANNOTATION));

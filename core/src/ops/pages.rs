@@ -49,7 +49,7 @@ pub(super) struct Pages {
     identities: HashSet<Box<str>>,
     cursors: HashSet<String>,
     items: String,
-    /// The first page without its items, with the least generous freshness of all the pages.
+    /// The first page without its items. Its `ttlMs` and `cacheScope` are the strictest of all the pages.
     frame: Option<JsonObject>,
 }
 
@@ -80,7 +80,8 @@ impl Pages {
             kept.extend(text);
         }
 
-        // Some servers keep the position themselves and always give one cursor; others give the last one for ever.
+        // A repeated cursor ends the list only if its page adds nothing. Some servers keep the position themselves and
+        // always give the same cursor, while others repeat their last one for ever.
         let added_nothing = self.identities.len() == known_before;
         let cursor = page.get("nextCursor").filter(|cursor| !self.is_single && *cursor != "false");
         let next = cursor.filter(|cursor| self.cursors.insert((*cursor).into()) || !added_nothing).map(String::from);

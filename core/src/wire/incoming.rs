@@ -5,12 +5,12 @@ use crate::base::error::Error;
 use crate::base::json::{self, Invalid, Items, Json, JsonObject, MAX_DEPTH, Members, Scanner};
 
 pub(crate) enum Message {
-    /// An answer. Its id is `None` when it is absent or null, and 0, which we never use, when it is not one of ours.
+    /// An answer. An absent or null id is `None`. An id that cannot be one of ours becomes 0, which we never use.
     Response {
         id: Option<u64>,
         outcome: Result<JsonObject, RpcError>,
     },
-    /// Belongs to the request `id`, which it fails, since it cannot be read.
+    /// A message for the request `id` that cannot be read. That request fails.
     Mangled {
         id: u64,
         cause: Flaw,
@@ -58,7 +58,7 @@ impl RpcError {
         }
     }
 
-    /// As written by servers that give every field of a response a zero value.
+    /// Whether this is the empty error that some servers write beside a result, giving every field a zero value.
     fn is_blank(&self) -> bool {
         self.code.is_none_or(|code| code == 0) && self.message.is_empty()
     }
@@ -139,7 +139,8 @@ fn decode_one(text: String) -> Message {
             }
         };
     }
-    // Some servers leave out `jsonrpc`, but so does a JSON log line: without it, the rest must be in good form.
+    // Some servers leave out `jsonrpc`, but so does a JSON log line. Without it, a message counts only if the rest is
+    // well formed.
     let error = seen.error.map(RpcError::read).filter(|error| seen.result.is_none() || !error.is_blank());
     match (error, seen.result, id) {
         (Some(error), _, _) if seen.versioned || error.code.is_some_and(|code| code < 0) => {
@@ -156,7 +157,8 @@ fn decode_one(text: String) -> Message {
     }
 }
 
-/// Fails the request that `message` belongs to. If it names none, it goes on without the part that nests.
+/// Fails the request that `message` belongs to. A message that names no request is kept, without the part that is too
+/// deep.
 fn refused_as_too_deep(message: Message) -> Message {
     match message {
         Message::Response { id: Some(id @ 1..), .. } => Message::Mangled { id, cause: Flaw::TooDeep },

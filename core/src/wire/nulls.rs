@@ -41,7 +41,7 @@ pub(crate) fn is_clean(key: &str, value: &str) -> bool {
     }
 }
 
-/// Passes over the word in prose, and over JSON inside a string, whose quotes are escaped.
+/// A quick search for a null member. It skips "null" in prose, and in JSON inside a string, whose quotes are escaped.
 fn has_null_member(json: &str) -> bool {
     NULL.find_iter(json.as_bytes()).any(|at| {
         let before_colon = json.as_bytes()[..at].trim_ascii_end().strip_suffix(b":").map(<[u8]>::trim_ascii_end);

@@ -141,7 +141,8 @@ impl JsonObject {
 
     /// Adds a member whose key is known to be new.
     pub(crate) fn push_raw(&mut self, key: &str, value: &str) {
-        // Doubling a large result's buffer for a few defaults would waste half of it. Many members need it, though.
+        // The buffer grows by little, since doubling it for a few defaults would waste half of a large result's. Adding
+        // many members does need doubling, to stay linear.
         let needed = key.len() + value.len() + 4;
         if self.text.capacity() - self.text.len() < needed {
             let slack = if self.members.len() < 16 { 96 } else { self.text.len() };

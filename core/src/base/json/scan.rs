@@ -21,7 +21,8 @@ type Result<T> = std::result::Result<T, Invalid>;
 pub(crate) struct Scanner<'a> {
     text: &'a str,
     parser: Jiter<'a>,
-    /// Whether a value was beyond jiter, which skips about 200 levels. If none was, the text is not too deep.
+    /// Whether jiter failed to skip some value. It manages about 200 levels, so if it never failed, the text is not too
+    /// deep.
     needed_help: bool,
 }
 
@@ -30,7 +31,7 @@ impl<'a> Scanner<'a> {
         Self { text, parser: Jiter::new(text.as_bytes()), needed_help: false }
     }
 
-    /// What `read` makes of `text`, which must hold nothing more.
+    /// Runs `read` over `text`, and fails if any text is left after it.
     pub fn whole<T>(text: &'a str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let mut scanner = Self::new(text);
         let output = read(&mut scanner)?;
@@ -38,7 +39,8 @@ impl<'a> Scanner<'a> {
         Ok(output)
     }
 
-    /// The same, and whether `text` nests more than `max_depth` levels, which is at least the core's limit.
+    /// Like `whole`, and also returns whether `text` nests more than `max_depth` levels. `max_depth` is at least the
+    /// core's limit.
     pub fn whole_and_is_deeper<T>(
         text: &'a str,
         max_depth: usize,
@@ -59,7 +61,8 @@ impl<'a> Scanner<'a> {
         if self.parser.known_skip(next).is_ok() {
             return Ok(&self.text[start..self.parser.current_index()]);
         }
-        // jiter limits depth and digits. A long number must pass, and the id may come after a value that is too deep.
+        // jiter limits depth and digits, so we skip this value without it. A long number is valid, and a message's id
+        // may come after a value that is too deep.
         let rest = &self.text[start..];
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
         values.next().and_then(|value| value.ok()).ok_or(Invalid)?;
@@ -95,7 +98,7 @@ impl<'a> Scanner<'a> {
         self.maybe_object_with(|scanner, _| scanner.value())
     }
 
-    /// The same, with `read` to take each member's value.
+    /// Like `maybe_object`, but `read` takes each member's value.
     pub fn maybe_object_with(
         &mut self,
         mut read: impl FnMut(&mut Self, &'a str) -> Result<&'a str>,

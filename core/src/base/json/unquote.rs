@@ -31,7 +31,7 @@ pub fn pieces(mut inside: &str, size: usize) -> impl Iterator<Item = Option<Stri
     })
 }
 
-/// Not inside a character, an escape or a pair of surrogates.
+/// A string can be cut only outside a character, an escape or a pair of surrogates.
 fn can_cut(inside: &str, at: usize) -> bool {
     let (before, after) = inside.as_bytes().split_at(at);
     match after {

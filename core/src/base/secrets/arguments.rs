@@ -1,5 +1,5 @@
-//! The secrets in a server's arguments and variables: each that is not plainly harmless, and the parts of it that a
-//! server could quote alone.
+//! Finds the secrets in a server's arguments and variables. Any value that is not plainly harmless counts as one, and
+//! so does each part of it that a server could quote alone.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -11,7 +11,7 @@ use super::{Secrets, names_a_secret, start_of};
 /// The first operand after one of these is the name of a package, a module or a variable.
 const BEFORE_A_NAME: [&str; 11] =
     ["bunx", "dlx", "npx", "pipx", "pnpx", "uvx", "--from", "--package", "--with", "--env", "-m"];
-/// Where a server may take a value apart, from the outermost syntax to the innermost.
+/// The separators at which a server may split a value, from the outermost syntax to the innermost.
 const SEPARATORS: [&[char]; 8] = [
     &['"', '\'', '`', '\n', '\r'],
     &[';'],
@@ -72,7 +72,7 @@ impl Secrets {
                 return;
             }
             self.add_header(value.split_once(':').filter(|_| name.contains("header")).map_or(value, |(_, rest)| rest));
-            // The first of several pairs ends before the value does.
+            // If the value is several `name=value` pairs, the first one's secret is only a part of it.
             self.add_marked_parts(&format!("{name}={value}"));
         }
         if is_harmless(value, folder) {
@@ -146,7 +146,7 @@ fn named_values(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Where a value without quotes ends depends on a syntax that is not known, so each end is tried.
+/// We do not know the syntax, and so not where an unquoted value ends. Each possible end is tried.
 fn possible_values(text: &str) -> Vec<&str> {
     let up_to = |ends: &[char]| text.split(ends).next().unwrap_or_default();
     match text.chars().next() {
@@ -155,7 +155,7 @@ fn possible_values(text: &str) -> Vec<&str> {
             let is_end = |c: char| !std::mem::replace(&mut is_escaped, c == '\\') && c == quote;
             text[1..].split(is_end).take(1).collect()
         }
-        // ODBC quotes with braces. In JSON they hold more names, which get their own turn.
+        // ODBC quotes a value with braces. In JSON, braces hold more names, which are looked at separately.
         Some('{' | '[') => text[1..].split(['}', ']']).take(1).filter(|inside| !inside.contains('"')).collect(),
         _ => {
             vec![up_to(&[';']), up_to(&[' ', '\n']), up_to(&['&']), up_to(&[';', ' ', '\n', '&', ',', '}', '"', '\''])]

@@ -29,7 +29,7 @@ impl Escaping {
         (copied > 0).then(|| plain + &text[copied..])
     }
 
-    /// Moves sorted, disjoint ranges of what `undo` gave to their places in `text`.
+    /// Turns ranges in the result of `undo` into the matching ranges in `text`. They must be sorted and disjoint.
     pub fn locate(self, text: &str, ranges: &mut [Range<usize>]) {
         let (mut escapes, mut removed) = (self.escapes_in(text).peekable(), 0);
         for offset in ranges.iter_mut().flat_map(|range| [&mut range.start, &mut range.end]) {

@@ -1,4 +1,4 @@
-//! What plainly holds no secret. A secret can have any shape, so whatever is not described here is taken for one.
+//! Recognizes text that plainly holds no secret. A secret can have any shape, so anything else is treated as one.
 
 use std::path::Path;
 
@@ -52,7 +52,7 @@ fn is_number(text: &str) -> bool {
     text.len() <= MOST_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Letters that can be spoken, in one case or in camel case.
+/// Whether `text` is pronounceable letters, in one case or in camel case.
 fn is_word(text: &str) -> bool {
     let can_be_spoken = |word: &str| {
         word.chars().count() <= LONGEST_WORD
@@ -80,7 +80,7 @@ fn is_plain(text: &str) -> bool {
         || WORDS_WITH_DIGITS.contains(&text)
 }
 
-/// Of a flag, a variable or a package, whose words may end in a digit or two.
+/// Whether `text` reads like the name of a flag, a variable or a package, whose words may end in a digit or two.
 pub(super) fn is_name(text: &str) -> bool {
     let is_numbered_word = |piece: &str| {
         let word = piece.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -94,7 +94,7 @@ fn is_short_name(text: &str) -> bool {
     text.len() <= SHORT && !starts_like_a_key && text.split(JOINERS).all(is_plain)
 }
 
-/// After a single dash, a value may follow the first letter, so less passes.
+/// The rule is stricter after a single dash, since a value may follow the first letter, as in `-pSECRET`.
 pub(super) fn is_flag(text: &str) -> bool {
     match text.strip_prefix("--") {
         Some(name) => is_name(name),
@@ -149,7 +149,7 @@ pub(crate) fn masked_url(url: &Url) -> String {
     format!("{}://{}{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPort], path.join("/"))
 }
 
-/// Base64 has slashes too, so a path must exist, or read like one from where it stops existing.
+/// Base64 has slashes too. So a path counts only if it exists, or if the part that does not exist reads like names.
 pub(super) fn is_path(text: &str, folder: &Path) -> bool {
     const SLASHES: [char; 2] = ['/', '\\'];
     // What follows a URL's scheme is no path.

@@ -16,8 +16,8 @@ use crate::base::locks::RwLock;
 const MASK: &str = "***";
 /// Masking values such as `1` or `on` would shred every message and protect nothing.
 const SHORTEST_SECRET: usize = 4;
-/// How often text may have been escaped, as in a `repr` inside JSON. All kinds but backslashes count double, which
-/// keeps the ways of reading one text to 13.
+/// How many layers of escaping are undone, as in a `repr` inside JSON. Any kind but backslashes counts as two layers,
+/// so that one text is read in at most 13 ways.
 const MOST_LAYERS: usize = 3;
 /// Servers cut long tokens short when they quote them. This much of a secret's start is masked too.
 const TELLING_START: usize = 16;
@@ -34,12 +34,13 @@ pub(crate) struct Secrets {
     learned: RwLock<Learned>,
 }
 
-/// Only the latest are kept. A balancer may renew a cookie with each answer, which must push nothing else out.
+/// Secrets that were learned at run time, of which only the latest are kept. Cookies are counted apart, since a load
+/// balancer may renew one with each answer, and that must not push out a token.
 #[derive(Clone, Default)]
 struct Learned {
     /// Tokens and session ids.
     credentials: VecDeque<String>,
-    /// By name.
+    /// Each cookie's name and value.
     cookies: VecDeque<(String, String)>,
 }
 
@@ -183,7 +184,8 @@ fn merge(hits: &mut Vec<Range<usize>>) {
     });
 }
 
-/// Where `text` holds `secret`, or a telling part of its start. It takes linear time, since a server chooses both.
+/// Where `text` holds `secret`, or at least its first `TELLING_START` bytes. It must take linear time, since a server
+/// can choose both.
 fn occurrences<'a>(secret: &'a str, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let (start, mut from) = (start_of(secret, TELLING_START), 0);
     let cut_short = std::iter::from_fn(move || {
@@ -195,13 +197,13 @@ fn occurrences<'a>(secret: &'a str, text: &'a str) -> impl Iterator<Item = Range
     text.match_indices(secret).map(|(at, found)| at..at + found.len()).chain(cut_short)
 }
 
-/// What a server might make of `value`, once its escapes are undone.
+/// The forms in which a server might quote `value`, apart from escaping it.
 fn spellings(value: &str) -> Vec<String> {
     let value = value.trim();
     // Stderr is logged a line at a time, so each line of a key file is a secret of its own.
     let lines = value.lines().map(str::trim).chain([value]);
     let mut all: Vec<_> = lines.flat_map(|line| [Some(line.into()), Escaping::Quotes.undo(line)]).flatten().collect();
-    // As in a form.
+    // A URL-encoded form writes a space as `+`.
     all.push(value.replace(' ', "+"));
     all.retain(|spelling| value.len() >= SHORTEST_SECRET && spelling.len() >= SHORTEST_SECRET);
     all.sort();

@@ -38,7 +38,7 @@ pub(crate) fn modernize_error(connection: &Connection, asked: &str, reply: &Repl
     if is_withheld && is_refusal && !reply.has_own_id() { session::required(error) } else { error }
 }
 
-/// We declare no capability, so every request is refused, bar `ping`: servers drop clients that do not answer it.
+/// We declare no capability, so we refuse every request except `ping`: servers drop clients that do not answer that.
 pub(crate) fn answer_server_request(id: &Json, method: &str) -> Option<String> {
     let response = JsonObject::new().with("jsonrpc", "2.0").with("id", id);
     let refusal =

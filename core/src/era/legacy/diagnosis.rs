@@ -11,7 +11,7 @@ pub(super) enum SessionOpener {
     Withheld,
     /// The caller supplied it.
     Caller,
-    /// Ours, and the request had the headers that opened it.
+    /// This client opened it, with the same headers as this request has.
     Us,
     /// Ours, but a call with other headers opened it. `has_own_headers` says that this request has headers of its own.
     AnotherCall {
@@ -22,9 +22,9 @@ pub(super) enum SessionOpener {
 /// What harmless requests have shown so far.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Checks {
-    /// One with the same headers was refused in just the same way.
+    /// A harmless request with the same headers was refused in just the same way.
     pub is_refused_again: Option<bool>,
-    /// One with the headers that opened the session was refused too.
+    /// A harmless request with the headers that opened the session was refused too.
     pub is_gone_for_opener: Option<bool>,
 }
 
@@ -37,7 +37,7 @@ pub(super) enum Finding {
     Expired,
     /// Some servers tell everyone but its opener that a session is unknown.
     AnotherUsers,
-    /// Unless it `is_gone`, it may live on and must still be deleted.
+    /// We need a new session. Unless `is_gone`, the server may still hold the old one, so we must delete it.
     Lost {
         is_gone: bool,
     },

@@ -107,7 +107,8 @@ pub(crate) async fn diagnose(
     loop {
         let (kind, advice) = match judge(opened_by, reply, checks) {
             Finding::CheckAgain => {
-                // In just the same way, since the session may also have been lost after the tool ran.
+                // The two refusals must match exactly. If they differ, the tool may have run and the session been lost
+                // later.
                 let form = |reply: &Reply| (reply.status(), reply.code(), reply.has_own_id());
                 let second = send_harmless_request(connector, call, channel, dialect).await;
                 checks.is_refused_again = Some(second.is_ok_and(|second| form(&second) == form(reply)));
