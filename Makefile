@@ -9,7 +9,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
 .PHONY: build demo test lint dist install interop conformance bench clean
 
 include testing/tools/tools.mk
-include $(wildcard .github/rules.mk core/rules.mk ffi/rules.mk bindings/*/rules.mk examples/rules.mk testing/*/rules.mk)
+include $(wildcard .github/rules.mk codegen/rules.mk core/rules.mk ffi/rules.mk bindings/*/rules.mk examples/rules.mk testing/*/rules.mk)
 
 clean:
 	rm -rf $(BUILD) $(TARGET) dist

@@ -24,6 +24,7 @@
 //! # }
 //! ```
 //!
+//! Arguments are anything that serializes to an object, or `()` for none.
 //! A tool that fails reports [`is_error`](CallToolResult::is_error), which is a result and not an [`Error`]. Each
 //! result keeps the JSON that it was read from, unknown fields included, in `json()`.
 //!
@@ -105,10 +106,15 @@ pub use api::{AuthorizationRequest, HandlerError, LoginResult, LoginStore, Logou
 pub use api::{Call, CallFuture, Client, Group, InputRequest, Subscription, probe};
 #[cfg(feature = "auth")]
 pub use base::auth_options::Auth;
+#[cfg(feature = "describe")]
+#[doc(hidden)]
+pub use base::description::describe_api;
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::json::{Json, JsonObject};
 pub use base::options::Options;
 pub use base::secrets::printable;
+#[doc(hidden)]
+pub use base::suggest::closest_name;
 pub use base::target::Target;
 pub use base::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
 pub use config::Config;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::api::Outcome;
-use crate::api::types::results;
+use crate::api::types::declare::{described_types, results};
 use crate::backend::Backend;
 use crate::base::auth_options::{Auth, Storage};
 use crate::base::json::JsonObject;
@@ -24,6 +24,27 @@ results! {
         rejected: bool = "rejected",
         /// The scopes that the server asked for.
         scopes: Vec<String> = "scopes",
+    }
+}
+
+// Their Rust types are written by hand, so that printing one shows no secret.
+described_types! {
+    /// A login that waits for its user.
+    Result AuthorizationRequest {
+        /// The page to send the user to.
+        "url": String,
+        /// Where their browser will return.
+        "redirectUri": String,
+        /// Whether mcpdual is listening there.
+        "listening": bool,
+    }
+
+    /// What a token callback supplies.
+    Input Token {
+        /// The bearer token.
+        "token": String,
+        /// How long it may be used. Without this, it lasts until the server refuses it.
+        "expiresInMs": Option<u64>,
     }
 }
 

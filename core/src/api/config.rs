@@ -14,7 +14,7 @@ results! {
     /// A config file's `${input:id}`, which needs a value.
     InputRequest {
         id: String = "id",
-        description: Option<String> = "description",
+        description: Option<String> = "description" as Nullable<_>,
         /// Whether to hide what is typed.
         password: bool = "password",
     }

@@ -4,9 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
-
-use super::client::{completion, named};
 use super::{Call, Client};
 use crate::api::types::*;
 use crate::backend::{Backend, Kind};
@@ -15,12 +12,13 @@ use crate::base::json::JsonObject;
 use crate::base::options::Options;
 use crate::config::Config;
 use crate::group::OpenGroup;
-use crate::ops::{List, Op};
+use crate::ops::Op;
 
 /// All the servers of a [`Config`] as one catalogue. One that is slow, dead or wants a login never hides the rest.
 ///
 /// Tools and prompts are named `server__name`. Each item's `_meta` has its server under `mcpdual/server`, and a tool's
-/// or prompt's own name under `mcpdual/name`.
+/// or prompt's own name under `mcpdual/name`. A list has the items of every server that is up, and names the others in
+/// its `left_out`.
 ///
 /// ```no_run
 /// use mcpdual_core::{Config, Group, Options};
@@ -52,21 +50,6 @@ impl Group {
         Ok(Self(Arc::new(OpenGroup::new(config, defaults, wait, wait)?)))
     }
 
-    /// Starts every server, and waits until each has answered or failed, or the wait is over.
-    pub fn connect(&self) -> Call<()> {
-        self.call(Op::Connect, Ok(JsonObject::new()))
-    }
-
-    /// Closes every server, side by side.
-    pub fn close(&self) -> Call<()> {
-        self.call(Op::Close, Ok(JsonObject::new()))
-    }
-
-    /// How each server is doing now. It starts them if need be, and does not wait.
-    pub fn status(&self) -> Call<GroupStatus> {
-        self.call(Op::Status, Ok(JsonObject::new()))
-    }
-
     /// The status once it has changed from `seen`, or at once if no server is still connecting.
     pub fn status_after(&self, seen: &GroupStatus) -> Call<GroupStatus> {
         self.call(Op::Status, Ok(JsonObject::new().with("after", seen.revision)))
@@ -77,48 +60,7 @@ impl Group {
         self.0.servers.client(name).map(Client)
     }
 
-    /// The tools of every server that is up. The others are in its `left_out`, as in each of a group's lists.
-    pub fn list_tools(&self) -> Call<ListToolsResult> {
-        self.call(Op::List(List::TOOLS), Ok(JsonObject::new()))
-    }
-
-    /// Calls a tool by its name in the catalogue.
-    pub fn call_tool(&self, name: &str, arguments: impl Serialize) -> Call<CallToolResult> {
-        self.call(Op::CallTool, named(name, arguments))
-    }
-
-    /// The resources of every server that is up.
-    pub fn list_resources(&self) -> Call<ListResourcesResult> {
-        self.call(Op::List(List::RESOURCES), Ok(JsonObject::new()))
-    }
-
-    /// The resource templates of every server that is up.
-    pub fn list_resource_templates(&self) -> Call<ListResourceTemplatesResult> {
-        self.call(Op::List(List::TEMPLATES), Ok(JsonObject::new()))
-    }
-
-    /// Reads a resource from the one server that lists it, or a template for it. Otherwise use that server's
-    /// [`client`](Self::client).
-    pub fn read_resource(&self, uri: &str) -> Call<ReadResourceResult> {
-        self.call(Op::ReadResource, Ok(JsonObject::new().with("uri", uri)))
-    }
-
-    /// The prompts of every server that is up.
-    pub fn list_prompts(&self) -> Call<ListPromptsResult> {
-        self.call(Op::List(List::PROMPTS), Ok(JsonObject::new()))
-    }
-
-    /// Fills in a prompt by its name in the catalogue.
-    pub fn get_prompt(&self, name: &str, arguments: impl Serialize) -> Call<GetPromptResult> {
-        self.call(Op::GetPrompt, named(name, arguments))
-    }
-
-    /// As [`Client::complete`], for a prompt or a template in the catalogue.
-    pub fn complete(&self, reference: Reference<'_>, argument: &str, typed: &str) -> Call<CompleteResult> {
-        self.call(Op::Complete, Ok(completion(reference, argument, typed)))
-    }
-
-    fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
+    pub(super) fn call<T>(&self, op: Op, params: Result<JsonObject>) -> Call<T> {
         Call::new(params.map(|params| (Backend(Kind::Group(self.0.clone())), params)), op)
     }
 }

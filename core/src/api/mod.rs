@@ -10,6 +10,7 @@ mod group;
 mod handlers;
 #[cfg(feature = "auth")]
 mod login;
+mod operations;
 mod subscription;
 pub(crate) mod types;
 
@@ -23,4 +24,5 @@ pub use future::CallFuture;
 pub use group::Group;
 #[cfg(feature = "auth")]
 pub use login::{LoginResult, LogoutResult};
+pub(crate) use operations::named_operation;
 pub use subscription::Subscription;

@@ -6,40 +6,72 @@ use std::path::PathBuf;
 use url::Url;
 
 use super::target::is_loopback;
+use crate::base::declare::options;
 use crate::base::error::{Error, Result};
+use crate::base::fields::{Field, each_field};
 use crate::base::options::Options;
 use crate::base::topic::Answerer;
 use crate::base::topic::Topic;
 
-/// How to authorize requests to an HTTP server. Give it to [`Options::auth`].
-///
-/// ```no_run
-/// use mcpdual_core::{Auth, Client, Options};
-///
-/// # fn main() -> mcpdual_core::Result<()> {
-/// let auth = Auth::oauth().browser(true).file("logins.json");
-/// let client = Client::new("https://example.com/mcp", Options::new().auth(auth))?;
-/// client.list_tools().wait()?; // Opens the browser the first time, and refreshes from then on.
-/// # Ok(()) }
-/// ```
-#[derive(Clone, Default)]
-#[must_use]
-pub struct Auth {
-    pub(crate) token: Option<String>,
-    pub(crate) has_token_callback: bool,
-    pub(crate) uses_client_credentials: bool,
-    pub(crate) client_id: Option<String>,
-    pub(crate) client_secret: Option<String>,
-    pub(crate) private_key_file: Option<PathBuf>,
-    pub(crate) issuer: Option<String>,
-    pub(crate) client_metadata_url: Option<String>,
-    pub(crate) client_name: Option<String>,
-    pub(crate) scopes: Vec<String>,
-    pub(crate) redirect_uri: Option<String>,
-    pub(crate) browser: bool,
-    pub(crate) has_authorize_handler: bool,
-    pub(crate) storage: Storage,
-    pub(crate) answerers: Vec<(Topic, Answerer)>,
+options! {
+    /// How to authorize requests to an HTTP server. Give it to [`Options::auth`].
+    ///
+    /// ```no_run
+    /// use mcpdual_core::{Auth, Client, Options};
+    ///
+    /// # fn main() -> mcpdual_core::Result<()> {
+    /// let auth = Auth::oauth().browser(true).file("logins.json");
+    /// let client = Client::new("https://example.com/mcp", Options::new().auth(auth))?;
+    /// client.list_tools().wait()?; // Opens the browser the first time, and refreshes from then on.
+    /// # Ok(()) }
+    /// ```
+    #[derive(Clone)]
+    #[must_use]
+    pub struct Auth {
+        token: Option<String>,
+        uses_client_credentials: bool,
+        scopes: Vec<String>,
+        storage: Storage,
+        answerers: Vec<(Topic, Answerer)>,
+    }
+    scope: "auth", setters: true;
+
+    token {
+        /// A bearer token, which is sent with every request.
+        "token": text, read by read_token;
+        /// Supplies a token when there is none, it has expired, or the server has refused it. Concurrent calls ask once.
+        "tokenCallback": handler => has_token_callback: bool;
+    }
+
+    oauth {
+        /// The default is `authorization_code`. `client_credentials` needs no person, but a secret or a private key.
+        "grant": grant, read by read_grant;
+        /// The id of a client that is already registered with the authorization server.
+        "clientId": text => client_id: Option<String>;
+        /// The secret of that client.
+        "clientSecret": text => client_secret: Option<String>;
+        /// A PEM file with that client's RSA, P-256, P-384 or Ed25519 key, which signs a JWT in place of a secret.
+        "privateKeyFile": path => private_key_file: Option<PathBuf>;
+        /// The only authorization server to use. Without it, the client's credentials are bound to the first one.
+        "issuer": text => issuer: Option<String>;
+        /// The HTTPS URL of your client ID metadata document, for authorization servers that take one.
+        "clientMetadataUrl": url => client_metadata_url: Option<String>;
+        /// The name that a consent page shows after dynamic registration. The default is the client's own.
+        "clientName": text => client_name: Option<String>;
+        /// Scopes to ask for, in place of those that the server lists. Any that it demands are added.
+        "scopes": texts, read by read_scopes;
+        /// Where the browser returns to: HTTPS, or loopback. The default is a free port on 127.0.0.1.
+        "redirectUri": url => redirect_uri: Option<String>;
+        /// Opens the system's browser when a login is needed.
+        "browser": flag => browser: bool = false;
+        /// Sends the user to a login's URL. It returns the URL that their browser was redirected to, or nothing to have
+        /// mcpdual wait for the browser on loopback.
+        "onAuthorize": handler => has_authorize_handler: bool;
+        /// Keeps logins in this file, which processes can share, instead of in memory.
+        "file": path, read by read_file;
+        /// Keeps logins in your own store instead of in memory.
+        "store": handler, read by read_store;
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -50,14 +82,51 @@ pub(crate) enum Storage {
     Host,
 }
 
-macro_rules! optional_setters {
-    ($($(#[$doc:meta])* $name:ident($value:ident: $type:ty);)*) => {$(
-        $(#[$doc])*
-        pub fn $name(mut self, $value: impl Into<$type>) -> Self {
-            self.$name = Some($value.into());
-            self
-        }
-    )*};
+pub(super) fn read_auth(options: &mut Options, option: Field) -> Result<()> {
+    let mut auth = Auth::oauth();
+    each_field(
+        &option.object()?,
+        |field| {
+            if auth.read_option(field)? { Ok(()) } else { Err(field.unknown(Auth::NAMES)) }
+        },
+    )?;
+    options.auth = Some(auth);
+    Ok(())
+}
+
+fn read_token(auth: &mut Auth, field: Field) -> Result<()> {
+    auth.token = Some(field.text()?);
+    Ok(())
+}
+
+fn read_grant(auth: &mut Auth, field: Field) -> Result<()> {
+    auth.uses_client_credentials = match field.text()?.as_str() {
+        "authorization_code" => false,
+        "client_credentials" => true,
+        _ => return Err(field.must_be("authorization_code or client_credentials")),
+    };
+    Ok(())
+}
+
+fn read_scopes(auth: &mut Auth, field: Field) -> Result<()> {
+    auth.scopes = field.texts()?;
+    Ok(())
+}
+
+fn read_file(auth: &mut Auth, field: Field) -> Result<()> {
+    choose_storage(auth, Storage::File(field.path()?))
+}
+
+fn read_store(auth: &mut Auth, field: Field) -> Result<()> {
+    if field.handler()? { choose_storage(auth, Storage::Host) } else { Ok(()) }
+}
+
+fn choose_storage(auth: &mut Auth, storage: Storage) -> Result<()> {
+    if auth.storage != Storage::Memory {
+        return Err(Error::config("the option auth takes a file or a store, not both"));
+    }
+    auth.storage = storage;
+    Ok(())
 }
 
 impl Auth {
@@ -81,32 +150,9 @@ impl Auth {
         Self { uses_client_credentials: true, ..Self::default() }.client_id(client_id)
     }
 
-    optional_setters! {
-        /// The id of a client that is already registered with the authorization server.
-        client_id(id: String);
-        /// The secret of that client.
-        client_secret(secret: String);
-        /// A PEM file with that client's RSA, P-256, P-384 or Ed25519 key, which signs a JWT in place of a secret.
-        private_key_file(path: PathBuf);
-        /// The only authorization server to use. Without it, the client's credentials are bound to the first one.
-        issuer(issuer: String);
-        /// The HTTPS URL of your client ID metadata document, for authorization servers that take one.
-        client_metadata_url(url: String);
-        /// The name that a consent page shows after dynamic registration. The default is the client's own.
-        client_name(name: String);
-        /// Where the browser returns to: HTTPS, or loopback. The default is a free port on 127.0.0.1.
-        redirect_uri(uri: String);
-    }
-
     /// Scopes to ask for, in place of those that the server lists. Any that it demands are added.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes = scopes.into_iter().map(Into::into).collect();
-        self
-    }
-
-    /// Opens the system's browser when a login is needed.
-    pub fn browser(mut self, on: bool) -> Self {
-        self.browser = on;
         self
     }
 

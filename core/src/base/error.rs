@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use crate::base::declare::{describe, named_enum};
 use crate::base::json::{Json, JsonObject};
 
 const CHECK_RESOURCES: &str = "Check this process's resource limits";
@@ -11,61 +12,41 @@ const CHECK_RESOURCES: &str = "Check this process's resource limits";
 /// A result whose error is an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// What went wrong, in terms that stay the same from release to release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// An option or an argument is invalid.
-    Config,
-    /// The server could not be reached or started, or the connection or process was lost.
-    Connection,
-    /// The server did not answer in time.
-    Timeout,
-    /// The caller cancelled.
-    Cancelled,
-    /// The client is closed.
-    Closed,
-    /// An HTTP status other than success, or a redirect that is not followed.
-    Http,
-    /// The server wants credentials, or other ones.
-    Auth,
-    /// The server answered with a JSON-RPC error, or with something that is not MCP.
-    Protocol,
-    /// Client and server have no protocol version in common.
-    Version,
-    /// A size or count limit was passed.
-    Limit,
-    /// The server needs something that this client does not do, or the reverse.
-    Unsupported,
-    /// A legacy server needs a session, and `legacy_sessions` is off.
-    LegacySessionRequired,
-    /// The server no longer knows the session that the caller supplied.
-    LegacySessionExpired,
-    /// A fault in mcpdual, or the host is out of threads or descriptors.
-    Internal,
-}
-
-impl ErrorKind {
-    /// The name that every language uses, such as `legacy_session_required`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Config => "config",
-            Self::Connection => "connection",
-            Self::Timeout => "timeout",
-            Self::Cancelled => "cancelled",
-            Self::Closed => "closed",
-            Self::Http => "http",
-            Self::Auth => "auth",
-            Self::Protocol => "protocol",
-            Self::Version => "version",
-            Self::Limit => "limit",
-            Self::Unsupported => "unsupported",
-            Self::LegacySessionRequired => "legacy_session_required",
-            Self::LegacySessionExpired => "legacy_session_expired",
-            Self::Internal => "internal",
-        }
+named_enum! {
+    /// What went wrong, in terms that stay the same from release to release.
+    ErrorKind {
+        /// An option or an argument is invalid.
+        Config = "config",
+        /// The server could not be reached or started, or the connection or process was lost.
+        Connection = "connection",
+        /// The server did not answer in time.
+        Timeout = "timeout",
+        /// The caller cancelled.
+        Cancelled = "cancelled",
+        /// The client is closed.
+        Closed = "closed",
+        /// An HTTP status other than success, or a redirect that is not followed.
+        Http = "http",
+        /// The server wants credentials, or other ones.
+        Auth = "auth",
+        /// The server answered with a JSON-RPC error, or with something that is not MCP.
+        Protocol = "protocol",
+        /// Client and server have no protocol version in common.
+        Version = "version",
+        /// A size or count limit was passed.
+        Limit = "limit",
+        /// The server needs something that this client does not do, or the reverse.
+        Unsupported = "unsupported",
+        /// A legacy server needs a session, and `legacy_sessions` is off.
+        LegacySessionRequired = "legacy_session_required",
+        /// The server no longer knows the session that the caller supplied.
+        LegacySessionExpired = "legacy_session_expired",
+        /// A fault in mcpdual, or the host is out of threads or descriptors.
+        Internal = "internal",
     }
 }
+
+describe!(|api| ErrorKind::ALL.iter().for_each(|(kind, doc)| api.add_error_kind(kind.as_str(), doc)));
 
 impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

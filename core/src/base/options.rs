@@ -7,181 +7,173 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
+#[cfg(feature = "auth")]
+use crate::base::auth_options::Auth;
+use crate::base::declare::options;
 use crate::base::error::{Error, Result};
+use crate::base::fields::Field;
+use crate::base::json;
 use crate::base::secrets::printable;
 use crate::base::topic::Answerers;
 
+/// Nothing can set it.
+#[cfg(not(feature = "auth"))]
+type Auth = std::convert::Infallible;
+
 const MIB: usize = 1024 * 1024;
 
-/// How a [`Client`](crate::Client) connects and behaves. Mistakes are reported when the client is made.
-///
-/// Options that belong to one transport are ignored on the other.
-#[derive(Clone)]
-#[must_use]
-pub struct Options {
-    pub(crate) protocol_version: String,
-    /// `None` leaves it to where the server comes from.
-    pub(crate) legacy_sessions: Option<bool>,
-    pub(crate) legacy_session_id: Option<String>,
-    pub(crate) client_info: (String, String),
-    pub(crate) extensions: serde_json::Map<String, serde_json::Value>,
-    pub(crate) answerers: Answerers,
-    pub(crate) headers: Vec<(String, String)>,
-    #[cfg(feature = "auth")]
-    pub(crate) auth: Option<super::auth_options::Auth>,
-    pub(crate) proxy: Option<String>,
-    pub(crate) ca_file: Option<PathBuf>,
-    pub(crate) client_certificate: Option<PathBuf>,
-    pub(crate) client_key: Option<PathBuf>,
-    pub(crate) http2: bool,
-    pub(crate) max_connections: usize,
-    pub(crate) idle_timeout: Duration,
-    pub(crate) env: Vec<(OsString, OsString)>,
-    pub(crate) inherit_env: bool,
-    pub(crate) cwd: Option<PathBuf>,
-    pub(crate) connect_timeout: Duration,
-    pub(crate) tcp_timeout: Duration,
-    pub(crate) timeout: Duration,
-    pub(crate) max_timeout: Duration,
-    pub(crate) probe_delay: Duration,
-    pub(crate) max_message_bytes: usize,
-    pub(crate) max_list_bytes: usize,
-    pub(crate) max_pages: usize,
-    pub(crate) max_input_rounds: usize,
-    pub(crate) max_redirects: usize,
-    pub(crate) max_restarts: usize,
-    pub(crate) cache_bytes: usize,
-    pub(crate) validate_output: bool,
-    pub(crate) allowed_tools: Option<HashSet<String>>,
-    pub(crate) denied_tools: HashSet<String>,
-    /// What a config file's variables put into a URL or an argument.
-    pub(crate) secrets: Vec<String>,
-    /// A group's status tells what the server says now, not what another client once found.
-    pub(crate) always_probes: bool,
-}
+options! {
+    /// How a [`Client`](crate::Client) connects and behaves. Mistakes are reported when the client is made.
+    ///
+    /// Options that belong to one transport are ignored on the other.
+    #[derive(Clone)]
+    #[must_use]
+    pub struct Options {
+        client_info: (String, String) = ("mcpdual".into(), crate::VERSION.into()),
+        extensions: serde_json::Map<String, serde_json::Value>,
+        answerers: Answerers,
+        headers: Vec<(String, String)>,
+        #[cfg_attr(not(feature = "auth"), expect(dead_code))]
+        auth: Option<Auth>,
+        env: Vec<(OsString, OsString)>,
+        allowed_tools: Option<HashSet<String>>,
+        denied_tools: HashSet<String>,
+        /// What a config file's variables put into a URL or an argument.
+        secrets: Vec<String>,
+        /// A group's status tells what the server says now, not what another client once found.
+        always_probes: bool,
+    }
+    scope: "client", setters: true;
 
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            protocol_version: "auto".into(),
-            legacy_sessions: None,
-            legacy_session_id: None,
-            client_info: ("mcpdual".into(), crate::VERSION.into()),
-            extensions: serde_json::Map::new(),
-            answerers: Answerers::default(),
-            headers: Vec::new(),
-            #[cfg(feature = "auth")]
-            auth: None,
-            proxy: None,
-            ca_file: None,
-            client_certificate: None,
-            client_key: None,
-            http2: true,
-            max_connections: 1000,
-            idle_timeout: Duration::from_secs(120),
-            env: Vec::new(),
-            inherit_env: false,
-            cwd: None,
-            connect_timeout: Duration::from_secs(120),
-            tcp_timeout: Duration::from_secs(10),
-            timeout: Duration::from_secs(5 * 60),
-            max_timeout: Duration::from_secs(60 * 60),
-            probe_delay: Duration::from_secs(1),
-            max_message_bytes: 128 * MIB,
-            max_list_bytes: 256 * MIB,
-            max_pages: 10_000,
-            max_input_rounds: 10,
-            max_redirects: 5,
-            max_restarts: 5,
-            cache_bytes: 16 * MIB,
-            validate_output: false,
-            allowed_tools: None,
-            denied_tools: HashSet::default(),
-            secrets: Vec::new(),
-            always_probes: false,
-        }
+    general {
+        /// `"auto"` detects the era. A date pins that version: no probe, and no fallback.
+        "protocolVersion": text => protocol_version: String = String::from("auto");
+        /// Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on close. It is
+        /// off by default, and on for a server from a config file.
+        ///
+        /// Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away with the legacy
+        /// edge. Servers that need a GET stream, resumption or server-to-client requests will not work even with it on.
+        "legacySessions": flag => legacy_sessions: Option<bool>;
+        /// Uses a session that the caller owns, and turns [`legacy_sessions`](Self::legacy_sessions) on. It is sent,
+        /// but never deleted or replaced: its loss is the error `legacy_session_expired`.
+        ///
+        /// Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away with the legacy
+        /// edge. Servers that need a GET stream, resumption or server-to-client requests will not work.
+        "legacySessionId": text => legacy_session_id: Option<String>;
+        /// The name and version that this client reports. The default is mcpdual's own.
+        "clientInfo": client_info, read by read_client_info;
+        /// The extensions to declare to modern servers: ids such as `com.example/ui`, each with its settings.
+        "extensions": extensions, read by read_extensions;
+        /// The only tools that are listed or callable, by the server's own names. By default all are.
+        "allowedTools": texts, read by read_allowed_tools;
+        /// Tools that are neither listed nor callable, even if they are allowed.
+        "deniedTools": texts, read by read_denied_tools;
+        /// Checks each tool's `structuredContent` against its `outputSchema`, and makes a mismatch the error `protocol`.
+        /// A remote `$ref` is never fetched.
+        #[cfg(feature = "validation")]
+        "validateOutput": flag => validate_output: bool = false;
+        /// The size of the cache of results that are still fresh by their `ttlMs`. Zero turns it off.
+        "cacheBytes": bytes => cache_bytes: usize = 16 * MIB;
+    }
+
+    limits {
+        /// The limit on starting or reaching the server and detecting its era.
+        "connectTimeout": duration => connect_timeout: Duration = Duration::from_secs(120);
+        /// The limit on opening one TCP connection.
+        "tcpTimeout": duration => tcp_timeout: Duration = Duration::from_secs(10);
+        /// How long a stdio server may leave the probe unanswered, once it has read it, before it gets `initialize`.
+        "probeDelay": duration => probe_delay: Duration = Duration::from_secs(1);
+        /// The limit on one call. Progress restarts it, and time spent waiting for a person does not count.
+        "timeout": duration => timeout: Duration = Duration::from_secs(5 * 60);
+        /// The limit on one call however much progress it reports. A longer `timeout` takes its place.
+        "maxTimeout": duration => max_timeout: Duration = Duration::from_secs(60 * 60);
+        /// The limit on one message from the server, after decompression.
+        "maxMessageBytes": bytes => max_message_bytes: usize = 128 * MIB;
+        /// The limit on all pages of one list.
+        "maxListBytes": bytes => max_list_bytes: usize = 256 * MIB;
+        /// The limit on the number of pages in one list.
+        "maxPages": count => max_pages: usize = 10_000;
+        /// The limit on `input_required` rounds in one call.
+        "maxInputRounds": count => max_input_rounds: usize = 10;
+        /// The limit on redirects in one request.
+        "maxRedirects": count => max_redirects: usize = 5;
+        /// The limit on restarts of a stdio server within a minute in which it answers no call.
+        "maxRestarts": count => max_restarts: usize = 5;
+    }
+
+    http {
+        /// HTTP headers that are sent with every request.
+        "headers": headers, read by read_headers;
+        /// How to authorize HTTP requests. An `Authorization` header, of the client or of one call, takes its place.
+        #[cfg(feature = "auth")]
+        "auth": auth, read by super::auth_options::read_auth;
+        /// The URL of an HTTP or HTTPS proxy, or `""` for none. The default is what the proxy variables say.
+        "proxy": url => proxy: Option<String>;
+        /// A PEM file of certificate authorities to trust beside the platform's. It may hold the server's own
+        /// self-signed certificate.
+        "caFile": path => ca_file: Option<PathBuf>;
+        /// A PEM file with the client's certificate chain, and its key unless [`client_key`](Self::client_key) is set.
+        "clientCertificate": path => client_certificate: Option<PathBuf>;
+        /// A PEM file with the key of the client's certificate.
+        "clientKey": path => client_key: Option<PathBuf>;
+        /// Uses HTTP/2 where the server's TLS offers it.
+        "http2": flag => http2: bool = true;
+        /// How many HTTP connections this client's calls may use at once. Further calls wait their turn.
+        "maxConnections": count => max_connections: usize = 1000;
+        /// How long an idle HTTP connection is kept for the next call.
+        "idleTimeout": duration => idle_timeout: Duration = Duration::from_secs(120);
+    }
+
+    stdio {
+        /// Variables that are added to a stdio server's environment.
+        "env": variables, read by read_env;
+        /// Gives a stdio server this process's whole environment, not only its path, home, locale, proxy, CA and
+        /// system variables.
+        "inheritEnv": flag => inherit_env: bool = false;
+        /// The folder that a stdio server starts in.
+        "cwd": path => cwd: Option<PathBuf>;
     }
 }
 
-macro_rules! setters {
-    ($($(#[$doc:meta])* $name:ident($value:ident: $type:ty) $(= $stored:expr)?;)*) => {$(
-        $(#[$doc])*
-        pub fn $name(mut self, $value: $type) -> Self {
-            $(let $value = $stored;)?
-            self.$name = $value;
-            self
-        }
-    )*};
+fn read_client_info(options: &mut Options, field: Field) -> Result<()> {
+    let info = field.object()?;
+    let (Some(name), Some(version)) = (info.get_str("name"), info.get_str("version")) else {
+        return Err(Error::config("the option clientInfo needs a name and a version, both strings"));
+    };
+    options.client_info = (name.into(), version.into());
+    Ok(())
+}
+
+fn read_extensions(options: &mut Options, field: Field) -> Result<()> {
+    options.extensions =
+        json::parse(field.object()?.as_str()).map_err(|_| field.must_be("free of numbers out of range"))?;
+    Ok(())
+}
+
+fn read_allowed_tools(options: &mut Options, field: Field) -> Result<()> {
+    options.allow_only(field.tool_names()?);
+    Ok(())
+}
+
+fn read_denied_tools(options: &mut Options, field: Field) -> Result<()> {
+    options.denied_tools.extend(field.tool_names()?);
+    Ok(())
+}
+
+fn read_headers(options: &mut Options, field: Field) -> Result<()> {
+    options.headers = field.pairs()?;
+    Ok(())
+}
+
+fn read_env(options: &mut Options, field: Field) -> Result<()> {
+    options.env = field.pairs()?.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+    Ok(())
 }
 
 impl Options {
     /// The defaults.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    setters! {
-        /// `"auto"`, the default, detects the era. A date pins that version: no probe, and no fallback.
-        protocol_version(version: impl Into<String>) = version.into();
-        /// Keeps the session that a legacy HTTP server issues, renews it if it is lost, and deletes it on close.
-        ///
-        /// Off by default, and on for a server from a config file. Protocol 2026-07-28 removed sessions, so modern
-        /// servers ignore this, and it will go away with the legacy edge. Servers that need a GET stream, resumption or
-        /// server-to-client requests will not work even with it on.
-        legacy_sessions(on: bool) = Some(on);
-        /// Uses a session that the caller owns. It is sent, but never deleted or replaced: its loss is the error
-        /// `legacy_session_expired`. This turns [`legacy_sessions`](Self::legacy_sessions) on.
-        ///
-        /// Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away with the legacy
-        /// edge. Servers that need a GET stream, resumption or server-to-client requests will not work.
-        legacy_session_id(id: impl Into<String>) = Some(id.into());
-        /// The URL of an HTTP or HTTPS proxy, or `""` for none. The default is what the proxy variables say.
-        proxy(url: impl Into<String>) = Some(url.into());
-        /// A PEM file of certificate authorities to trust beside the platform's.
-        ca_file(path: impl Into<PathBuf>) = Some(path.into());
-        /// A PEM file with the client's certificate chain, and its key unless [`client_key`](Self::client_key) is set.
-        client_certificate(path: impl Into<PathBuf>) = Some(path.into());
-        /// A PEM file with the key of the client's certificate.
-        client_key(path: impl Into<PathBuf>) = Some(path.into());
-        /// Uses HTTP/2 where the server's TLS offers it. On by default.
-        http2(on: bool);
-        /// How many HTTP connections this client's calls may use at once: 1,000. Further calls wait their turn.
-        max_connections(limit: usize);
-        /// How long an idle HTTP connection is kept for the next call: 120 s.
-        idle_timeout(limit: Duration);
-        /// Gives a stdio server this process's whole environment, not only its path, home, locale, proxy, CA and
-        /// system variables.
-        inherit_env(on: bool);
-        /// The folder that a stdio server starts in.
-        cwd(path: impl Into<PathBuf>) = Some(path.into());
-        /// The limit on starting or reaching the server and detecting its era: 120 s.
-        connect_timeout(limit: Duration);
-        /// The limit on opening one TCP connection: 10 s.
-        tcp_timeout(limit: Duration);
-        /// The limit on one call, which progress restarts: 5 min.
-        timeout(limit: Duration);
-        /// The limit on one call however much progress it reports: 1 h, or its `timeout` if that is longer.
-        max_timeout(limit: Duration);
-        /// How long a stdio server may leave the probe unanswered, once it has read it, before `initialize`: 1 s.
-        probe_delay(delay: Duration);
-        /// The limit on one message from the server, after decompression: 128 MiB.
-        max_message_bytes(limit: usize);
-        /// The limit on all pages of one list: 256 MiB.
-        max_list_bytes(limit: usize);
-        /// The limit on the pages of one list: 10,000.
-        max_pages(limit: usize);
-        /// The limit on `input_required` rounds in one call: 10.
-        max_input_rounds(limit: usize);
-        /// The limit on redirects in one request: 5.
-        max_redirects(limit: usize);
-        /// The limit on restarts of a stdio server within a minute in which it answers no call: 5.
-        max_restarts(limit: usize);
-        /// The size of the cache of results that are still fresh by their `ttlMs`: 16 MiB. Zero turns it off.
-        cache_bytes(limit: usize);
-        /// Checks each tool's `structuredContent` against its `outputSchema`, and makes a mismatch the error `protocol`.
-        /// A remote `$ref` is never fetched.
-        #[cfg(feature = "validation")]
-        validate_output(on: bool);
     }
 
     /// Adds an HTTP header to every request.

@@ -3,39 +3,36 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
+use super::declare::{describe, named_enum};
 use super::json::JsonObject;
 
-/// What a call can ask its host. A binding keeps the user's handlers in a table, by the topic's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Topic {
-    /// The parameters of an `elicitation/create` request. The answer is `{"action", "content"?}`.
-    Elicitation,
-    /// `{"resource", "rejected", "scopes"}`. The answer is `{"token", "expiresInMs"?}`.
-    ///
-    /// The answer to this and to the topics below may also be `{"error": text}`, which fails the call with `auth`.
-    Token,
-    /// `{"url", "redirectUri", "listening"}`: send the user to `url`. The answer is `{"redirect"}` with the URL that
-    /// their browser ended at, or `{}` to have it awaited on loopback.
-    Authorize,
-    /// `{"key"}`. The answer is `{"value"}`, the string that was saved, or null.
-    LoadLogin,
-    /// `{"key", "value"}`, where null removes it. The answer is `{}`.
-    SaveLogin,
-    /// `{"id", "description", "password"}`: a config file's `${input:id}`. The answer is `{"value"}`, or `{}` for none.
-    Input,
+named_enum! {
+    /// What a call can ask its host. A binding keeps the user's handlers in a table, by the topic's name.
+    Topic {
+        /// The parameters of an `elicitation/create` request. The answer is `{"action", "content"?}`.
+        Elicitation = "elicitation",
+        /// `{"resource", "rejected", "scopes"}`. The answer is `{"token", "expiresInMs"?}`.
+        Token = "token",
+        /// `{"url", "redirectUri", "listening"}`: send the user to `url`. The answer is `{"redirect"}` with the URL that
+        /// their browser ended at, or `{}` to have it awaited on loopback.
+        Authorize = "authorize",
+        /// `{"key"}`. The answer is `{"value"}`, the string that was saved, or null.
+        LoadLogin = "loadLogin",
+        /// `{"key", "value"}`, where null removes it. The answer is `{}`.
+        SaveLogin = "saveLogin",
+        /// `{"id", "description", "password"}`: a config file's `${input:id}`. The answer is `{"value"}`, or `{}` for none.
+        Input = "input",
+    }
 }
 
+describe!(|api| Topic::ALL.iter().for_each(|(topic, doc)| api.add_topic(topic.as_str(), topic.is_auth(), doc)));
+
 impl Topic {
-    /// The name that every language uses.
-    pub fn as_str(self) -> &'static str {
+    /// Whether it is a step of authorization. Its answer may then be `{"error": text}`, which fails the call with `auth`.
+    pub fn is_auth(self) -> bool {
         match self {
-            Self::Elicitation => "elicitation",
-            Self::Token => "token",
-            Self::Authorize => "authorize",
-            Self::LoadLogin => "loadLogin",
-            Self::SaveLogin => "saveLogin",
-            Self::Input => "input",
+            Self::Token | Self::Authorize | Self::LoadLogin | Self::SaveLogin => true,
+            Self::Elicitation | Self::Input => false,
         }
     }
 }

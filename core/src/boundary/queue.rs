@@ -32,6 +32,8 @@ pub struct Queue {
 
 struct Entry {
     waker_state: Arc<CallWaker>,
+    /// Whether the host has asked for no more progress for now.
+    is_paused: AtomicBool,
     /// The operation, and an event that it gave as it started.
     state: Mutex<(Operation, Option<Event>)>,
 }
@@ -75,6 +77,7 @@ impl Queue {
         let waker = Waker::from(waker_state.clone());
         let entry = Arc::new(Entry {
             waker_state,
+            is_paused: AtomicBool::new(false),
             state: Mutex::new((Operation::start(backend.clone(), request, None), None)),
         });
         let mut state = entry.state.lock();
@@ -130,6 +133,23 @@ impl Queue {
         self.entry(id).inspect(|entry| entry.state.lock().0.answer(answer));
     }
 
+    /// Holds a call's progress back while its handler is behind, which slows its server down and fills no memory.
+    ///
+    /// The few events that are already on their way still come. Cancelling, closing and `maxTimeout` still end the
+    /// call, and its `timeout` stands still. Otherwise it waits for [`resume_progress`](Self::resume_progress).
+    pub fn pause_progress(&self, id: u64) {
+        if let Some(entry) = self.entry(id) {
+            entry.is_paused.store(true, Ordering::SeqCst);
+        }
+    }
+
+    /// Lets a paused call go on. Any other id is ignored.
+    pub fn resume_progress(&self, id: u64) {
+        if let Some(entry) = self.entry(id).filter(|entry| entry.is_paused.swap(false, Ordering::SeqCst)) {
+            entry.waker_state.wake_by_ref();
+        }
+    }
+
     /// How many calls have yet to give their `Done`.
     pub fn running(&self) -> usize {
         self.calls.lock().len()
@@ -151,9 +171,11 @@ impl Entry {
                 first.take().map_or_else(|| operation.poll_event(&mut Context::from_waker(&waker)), Poll::Ready);
             let Poll::Ready(event) = polled else { return false };
             let is_last = matches!(event, Event::Done(_));
+            // A call reads nothing more until it is polled again, and what could end it will wake it.
+            let must_wait = matches!(event, Event::Progress(_)) && self.is_paused.load(Ordering::SeqCst);
             events.push((self.waker_state.id, event));
-            if is_last {
-                return true;
+            if is_last || must_wait {
+                return is_last;
             }
         }
         waker.wake();

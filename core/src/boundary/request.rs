@@ -1,14 +1,11 @@
 //! An operation and its options, from JSON.
 
-#[cfg(feature = "auth")]
-use crate::auth::LoginStep;
-use crate::base::error::guarded;
-use crate::base::error::{Error, Result};
+use crate::api::named_operation;
+use crate::base::error::{Error, Result, guarded};
+use crate::base::fields::each_field;
 use crate::base::json::{self, JsonObject};
 use crate::base::secrets::printable;
-use crate::config::{Field, each_field};
-use crate::ops::{CallOptions, List, Op, Request};
-use crate::transport::http::headers;
+use crate::ops::{CallOptions, Op, Request};
 
 impl Request {
     /// Checks an operation. `params` and `options` are JSON objects, or empty for none.
@@ -49,7 +46,7 @@ impl Request {
             let mut request = request(operation, params)?;
             if !options.is_empty() {
                 each_field(&JsonObject::from_text(options, "the call's options")?, |field| {
-                    set(&mut request.options, field)
+                    if request.options.read_option(field)? { Ok(()) } else { Err(field.unknown(CallOptions::NAMES)) }
                 })?;
             }
             request.checked()
@@ -59,28 +56,7 @@ impl Request {
 
 fn request(operation: &str, params: JsonObject) -> Result<Request> {
     let op = match operation {
-        "callTool" => Op::CallTool,
-        "connect" => Op::Connect,
-        "close" => Op::Close,
         "probe" => Op::Probe,
-        "discover" => Op::Discover,
-        "listTools" => Op::List(List::TOOLS),
-        "listResources" => Op::List(List::RESOURCES),
-        "listResourceTemplates" => Op::List(List::TEMPLATES),
-        "listPrompts" => Op::List(List::PROMPTS),
-        "readResource" => Op::ReadResource,
-        "getPrompt" => Op::GetPrompt,
-        "complete" => Op::Complete,
-        "status" => Op::Status,
-        "listen" => Op::Listen,
-        #[cfg(feature = "auth")]
-        "login" => Op::Login(LoginStep::Whole),
-        #[cfg(feature = "auth")]
-        "beginLogin" => Op::Login(LoginStep::Begin),
-        #[cfg(feature = "auth")]
-        "finishLogin" => Op::Login(LoginStep::Finish),
-        #[cfg(feature = "auth")]
-        "logout" => Op::Login(LoginStep::Logout),
         "nextEvent" => {
             let id = params.get("subscription").and_then(json::integer).and_then(|id| id.try_into().ok());
             Op::NextEvent(id.ok_or_else(|| Error::config("nextEvent needs the subscription that listen returned"))?)
@@ -91,24 +67,8 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
             let own = JsonObject::from_text(params.get("params").unwrap_or("{}"), "the request's params")?;
             return Ok(Request::new(Op::Raw(method.into()), own));
         }
-        unknown => return Err(Error::config(format!("there is no operation called \"{}\"", printable(unknown)))),
+        name => named_operation(name)
+            .ok_or_else(|| Error::config(format!("there is no operation called \"{}\"", printable(name))))?,
     };
     Ok(Request::new(op, params))
-}
-
-fn set(options: &mut CallOptions, field: Field) -> Result<()> {
-    match field.name {
-        "timeout" => options.timeout = Some(field.duration()?),
-        "maxTimeout" => options.max_timeout = Some(field.duration()?),
-        "headers" => options.headers = headers::checked(&field.pairs()?)?,
-        "meta" => options.meta = field.object()?,
-        "traceContext" => options.trace_context = field.object()?,
-        "progress" => options.progress = field.flag()?,
-        "elicitation" => options.elicitation = field.flag()?,
-        "manualInput" => options.manual_input = field.flag()?,
-        "fresh" => options.fresh = field.flag()?,
-        "singlePage" => options.single_page = field.flag()?,
-        _ => return Err(field.unknown()),
-    }
-    Ok(())
 }

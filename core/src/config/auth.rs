@@ -1,40 +1,10 @@
-//! The option `auth`, from JSON.
+//! The option `auth`, as the config files of other hosts spell it.
 
 use super::expand::Variables;
-use super::{Field, each_field};
-use crate::base::auth_options::{Auth, Storage};
-use crate::base::error::{Error, Result};
+use crate::base::auth_options::Auth;
+use crate::base::error::Result;
+use crate::base::fields::{Field, each_field};
 use crate::base::options::Options;
-
-pub(super) fn parse(option: Field) -> Result<Auth> {
-    let mut auth = Auth::oauth();
-    each_field(&option.object()?, |field| {
-        match field.name {
-            "token" => auth.token = Some(field.text()?),
-            "tokenCallback" => auth.has_token_callback = field.flag()?,
-            "grant" => auth.uses_client_credentials = is_client_credentials(field)?,
-            "clientId" => auth.client_id = Some(field.text()?),
-            "clientSecret" => auth.client_secret = Some(field.text()?),
-            "privateKeyFile" => auth.private_key_file = Some(field.text()?.into()),
-            "issuer" => auth.issuer = Some(field.text()?),
-            "clientMetadataUrl" => auth.client_metadata_url = Some(field.text()?),
-            "clientName" => auth.client_name = Some(field.text()?),
-            "scopes" => auth.scopes = field.texts()?,
-            "redirectUri" => auth.redirect_uri = Some(field.text()?),
-            "browser" => auth.browser = field.flag()?,
-            "onAuthorize" => auth.has_authorize_handler = field.flag()?,
-            "store" if !field.flag()? => {}
-            "file" | "store" if auth.storage != Storage::Memory => {
-                return Err(Error::config("the option auth takes a file or a store, not both"));
-            }
-            "file" => auth.storage = Storage::File(field.text()?.into()),
-            "store" => auth.storage = Storage::Host,
-            _ => return Err(field.unknown()),
-        }
-        Ok(())
-    })?;
-    Ok(auth)
-}
 
 /// A config entry's `auth`, `oauth` or `scopes`, in each host's spelling, over the default `auth`. It says who the
 /// client is. Whether a browser opens and where logins are kept stay the host's to choose.
@@ -55,7 +25,7 @@ pub(super) fn add_from_entry(options: &mut Options, option: Field, variables: &m
                 "redirectUri" => auth.redirect_uri = text()?,
                 "callbackPort" => auth.redirect_uri = Some(format!("http://localhost:{}/callback", field.count()?)),
                 "scopes" => auth.scopes = words(field)?,
-                "grant" => auth.uses_client_credentials = is_client_credentials(field)?,
+                "grant" => _ = auth.read_option(field)?,
                 "token" => auth.token = text()?,
                 _ => {}
             }
@@ -64,12 +34,4 @@ pub(super) fn add_from_entry(options: &mut Options, option: Field, variables: &m
     }
     options.auth = Some(auth.token.take().map_or(auth, Auth::token));
     Ok(())
-}
-
-fn is_client_credentials(grant: Field) -> Result<bool> {
-    match grant.text()?.as_str() {
-        "authorization_code" => Ok(false),
-        "client_credentials" => Ok(true),
-        _ => Err(grant.must_be("authorization_code or client_credentials")),
-    }
 }

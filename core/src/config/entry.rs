@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use super::document::read_text;
+use super::env_file;
 use super::expand::{Variables, from_home};
-use super::{Field, each_field, env_file, set_option};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::fields::{Field, each_field};
 use crate::base::json::{self, Json, JsonObject, Members};
 use crate::base::options::Options;
 use crate::base::secrets::printable;
@@ -176,9 +177,9 @@ fn set_other(options: &mut Options, field: Field, counts_seconds: bool, variable
         #[cfg(feature = "auth")]
         "auth" | "oauth" | "scopes" => super::auth::add_from_entry(options, field, variables)?,
         "proxy" | "protocolVersion" | "legacySessionId" => {
-            set_option(options, Field { value: &json::quoted(&variables.expand(&field.text()?)?), ..field })?;
+            options.read_option(Field { value: &json::quoted(&variables.expand(&field.text()?)?), ..field })?;
         }
-        _ => _ = set_option(options, field)?,
+        _ => _ = options.read_option(field)?,
     }
     Ok(())
 }

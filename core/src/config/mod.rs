@@ -6,12 +6,8 @@ mod document;
 mod entry;
 pub(crate) mod env_file;
 mod expand;
-mod fields;
 mod file;
-mod options;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use fields::{Field, each_field};
 pub use file::Config;
-pub(crate) use options::set_option;

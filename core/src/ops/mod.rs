@@ -1,5 +1,6 @@
 //! The operations, each written once over JSON: what the Rust API and every binding call.
 
+mod call_options;
 mod elicit;
 mod engine;
 mod lifetime;
@@ -13,10 +14,11 @@ mod request;
 mod rounds;
 mod tools;
 
+pub(crate) use call_options::CallOptions;
 pub(crate) use elicit::question as elicitation_in;
 pub(crate) use engine::Engine;
 pub(crate) use lifetime::OpenClient;
 pub use lifetime::{finish_refreshes, shutdown};
 pub(crate) use pages::List;
+pub(crate) use request::Op;
 pub use request::Request;
-pub(crate) use request::{CallOptions, Op};

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use http::HeaderMap;
-
-use super::List;
+use super::{CallOptions, List};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::options::Options;
@@ -45,22 +43,6 @@ pub(crate) enum Op {
     NextEvent(u64),
     #[cfg(feature = "auth")]
     Login(crate::auth::LoginStep),
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct CallOptions {
-    pub timeout: Option<Duration>,
-    pub max_timeout: Option<Duration>,
-    pub headers: HeaderMap,
-    pub meta: JsonObject,
-    pub trace_context: JsonObject,
-    pub progress: bool,
-    /// Whether the host answers elicitation events.
-    pub elicitation: bool,
-    /// Whether a round that needs input is returned to the caller.
-    pub manual_input: bool,
-    pub fresh: bool,
-    pub single_page: bool,
 }
 
 /// One operation to run on a client.

@@ -17,7 +17,6 @@ use crate::args::{Cli, Command, Listing, Request};
 use crate::failure::{Failure, Outcome, usage};
 use crate::input::arguments::Arguments;
 use crate::input::schema::Schema;
-use crate::input::suggest;
 use crate::output::{Output, layout};
 use crate::server::Server;
 use crate::terminal::{self, BOLD, DIM, PLAIN, status};
@@ -111,7 +110,7 @@ fn is_refusal(server: &Server, error: &Error) -> bool {
 
 /// What to say of a `what` that is not among `names`.
 fn not_listed<'a>(what: &str, typed: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    match suggest::closest(typed, names) {
+    match mcpdual_core::closest_name(typed, names) {
         Some(meant) => format!("the server lists no {what} {typed}. Did you mean {meant}?"),
         None => format!("the server lists no {what} {typed}. `mcpdual {what}s` shows those that it has"),
     }

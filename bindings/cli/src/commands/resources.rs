@@ -8,7 +8,6 @@ use mcpdual_core::{JsonObject, ListResourceTemplatesResult, ListResourcesResult,
 use super::{end_list, is_refusal};
 use crate::args::{Read, Resources};
 use crate::failure::{Failure, Outcome, usage};
-use crate::input::suggest;
 use crate::input::values::quoted;
 use crate::output::{Output, content, layout};
 use crate::server::Server;
@@ -118,7 +117,7 @@ pub fn read(args: Read, out: &mut Output) -> Outcome {
 
 fn meant(server: &Server, uri: &str) -> Option<String> {
     let listed = list_resources(server, &None).ok()?;
-    let meant = suggest::closest(uri, listed.resources.iter().map(|resource| resource.uri.as_str()))?;
+    let meant = mcpdual_core::closest_name(uri, listed.resources.iter().map(|resource| resource.uri.as_str()))?;
     (meant != uri).then(|| format!("did you mean {meant}?"))
 }
 

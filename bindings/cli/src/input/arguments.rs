@@ -4,7 +4,7 @@ use mcpdual_core::boundary::json;
 use mcpdual_core::{JsonObject, Result};
 
 use super::schema::Schema;
-use super::{suggest, values};
+use super::values;
 use crate::failure::usage;
 
 const DEEPEST_NAME: usize = 32;
@@ -87,7 +87,7 @@ fn build(
         if known.is_none() {
             let unused = properties.iter().map(|property| property.name.as_str());
             if let Some(meant) =
-                suggest::closest(name, unused.filter(|name| groups.iter().all(|group| group.0 != *name)))
+                mcpdual_core::closest_name(name, unused.filter(|name| groups.iter().all(|group| group.0 != *name)))
             {
                 return Err(usage(format!("there is no argument {path}{name}. Did you mean {path}{meant}?")));
             }

@@ -2,7 +2,6 @@
 
 pub mod arguments;
 pub mod schema;
-pub mod suggest;
 pub mod values;
 
 use std::fs::File;

@@ -6,7 +6,6 @@ use super::operands::{Operands, is_url};
 use super::{ConnectionFlags, group, logins};
 use crate::args::Place;
 use crate::failure::usage;
-use crate::input::suggest;
 use crate::terminal::{ask, elicit};
 
 pub struct Single {
@@ -82,7 +81,7 @@ fn no_server() -> Error {
 /// The word is not quoted: it may be a URL with a key in it, and no scheme.
 fn not_in(config: &Config, word: Option<&str>) -> Error {
     let problem = if word.is_some() { "the config file has no server of that name" } else { "name a server" };
-    usage(match word.and_then(|word| suggest::closest(word, config.names())) {
+    usage(match word.and_then(|word| mcpdual_core::closest_name(word, config.names())) {
         Some(meant) => format!("{problem}. Did you mean {meant}?"),
         None => format!("{problem}. The file has: {}", config.names().collect::<Vec<_>>().join(", ")),
     })

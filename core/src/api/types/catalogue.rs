@@ -1,7 +1,7 @@
 //! What a server offers, and what it says of itself.
 
 use super::content::Annotations;
-use super::read::records;
+use super::declare::{choices, records};
 use crate::base::json::{Json, JsonObject};
 
 records! {
@@ -11,11 +11,11 @@ records! {
         title: Option<String> = "title",
         description: Option<String> = "description",
         /// The JSON Schema of its arguments.
-        input_schema: Json = "inputSchema",
+        input_schema: Json = "inputSchema" as Schema,
         /// The JSON Schema of its structured content.
-        output_schema: Option<Json> = "outputSchema",
+        output_schema: Option<Json> = "outputSchema" as Option<Schema>,
         annotations: Option<ToolAnnotations> = "annotations",
-        icons: Vec<Icon> = "icons",
+        icons: Vec<Icon> = "icons" as Option<_>,
         meta: Option<Json> = "_meta",
     }
 
@@ -38,7 +38,7 @@ records! {
         /// In bytes.
         size: Option<u64> = "size",
         annotations: Option<Annotations> = "annotations",
-        icons: Vec<Icon> = "icons",
+        icons: Vec<Icon> = "icons" as Option<_>,
         meta: Option<Json> = "_meta",
     }
 
@@ -51,7 +51,7 @@ records! {
         description: Option<String> = "description",
         mime_type: Option<String> = "mimeType",
         annotations: Option<Annotations> = "annotations",
-        icons: Vec<Icon> = "icons",
+        icons: Vec<Icon> = "icons" as Option<_>,
         meta: Option<Json> = "_meta",
     }
 
@@ -60,8 +60,8 @@ records! {
         name: String = "name",
         title: Option<String> = "title",
         description: Option<String> = "description",
-        arguments: Vec<PromptArgument> = "arguments",
-        icons: Vec<Icon> = "icons",
+        arguments: Vec<PromptArgument> = "arguments" as Option<_>,
+        icons: Vec<Icon> = "icons" as Option<_>,
         meta: Option<Json> = "_meta",
     }
 
@@ -70,15 +70,15 @@ records! {
         name: String = "name",
         title: Option<String> = "title",
         description: Option<String> = "description",
-        required: bool = "required",
+        required: bool = "required" as Option<_>,
     }
 
     /// An image for a user interface. mcpdual never fetches it.
     Icon {
         src: String = "src",
         mime_type: Option<String> = "mimeType",
-        sizes: Vec<String> = "sizes",
-        theme: Option<String> = "theme",
+        sizes: Vec<String> = "sizes" as Option<_>,
+        theme: Option<String> = "theme" as Option<Theme>,
     }
 
     /// A server's name and version, as it reports them itself.
@@ -88,7 +88,7 @@ records! {
         title: Option<String> = "title",
         description: Option<String> = "description",
         website_url: Option<String> = "websiteUrl",
-        icons: Vec<Icon> = "icons",
+        icons: Vec<Icon> = "icons" as Option<_>,
     }
 
     /// What a server can do. Each is the settings of that feature, if it has it.
@@ -100,6 +100,11 @@ records! {
         extensions: Option<Json> = "extensions",
         experimental: Option<Json> = "experimental",
     }
+}
+
+choices! {
+    /// The background that an icon is made for.
+    Theme = ["light", "dark"];
 }
 
 /// Whose argument to [`complete`](crate::Client::complete).

@@ -4,26 +4,52 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
 use super::Resource;
-use super::read::{Field, Record, records};
+use super::declare::{choices, records};
+use super::read::{Field, Record};
+use crate::base::declare::describe;
 use crate::base::error::{Error, Result};
 use crate::base::json::{Json, JsonObject, Members};
 
-/// One block of a tool's result or a prompt's message.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Content {
+macro_rules! content {
+    ($($(#[$doc:meta])* $variant:ident($block:ident) = $value:literal,)*) => {
+        /// One block of a tool's result or a prompt's message.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum Content {
+            $($(#[$doc])* $variant($block),)*
+            /// A type that this release does not know.
+            Unknown(Json),
+        }
+
+        impl Record for Content {
+            fn of_members(members: &Members) -> Self {
+                match members.str("type").as_deref() {
+                    $(Some($value) => Self::$variant(Record::of_members(members)),)*
+                    _ => Self::unknown(members),
+                }
+            }
+        }
+
+        describe!(|api| {
+            use crate::base::description::{Form, Variant};
+            let variants = vec![$(Variant { value: $value, r#type: stringify!($block) }),*];
+            let doc = &["One block of a tool's result or a prompt's message. A server may send other types as well."];
+            api.add_type("Content", doc, Form::Union { tag: "type", variants })
+        });
+    };
+}
+
+content! {
     /// Text.
-    Text(TextContent),
+    Text(TextContent) = "text",
     /// An image.
-    Image(MediaContent),
+    Image(MediaContent) = "image",
     /// A sound.
-    Audio(MediaContent),
+    Audio(MediaContent) = "audio",
     /// A resource that can be read.
-    ResourceLink(Resource),
+    ResourceLink(Resource) = "resource_link",
     /// A resource with its contents.
-    Resource(EmbeddedResource),
-    /// A type that this release does not know.
-    Unknown(Json),
+    Resource(EmbeddedResource) = "resource",
 }
 
 records! {
@@ -36,7 +62,7 @@ records! {
 
     /// An image or a sound.
     MediaContent {
-        /// In base64. [`bytes`](Self::bytes) decodes it.
+        /// In base64.
         data: String = "data",
         mime_type: String = "mimeType",
         annotations: Option<Annotations> = "annotations",
@@ -55,14 +81,14 @@ records! {
         uri: String = "uri",
         mime_type: Option<String> = "mimeType",
         text: Option<String> = "text",
-        /// In base64. [`bytes`](Self::bytes) decodes it.
+        /// In base64.
         blob: Option<String> = "blob",
         meta: Option<Json> = "_meta",
     }
 
     /// Hints on how to use or show something.
     Annotations {
-        audience: Vec<String> = "audience",
+        audience: Vec<String> = "audience" as Option<Vec<Role>>,
         priority: Option<f64> = "priority",
         last_modified: Option<String> = "lastModified",
     }
@@ -70,9 +96,14 @@ records! {
     /// One message of a prompt.
     PromptMessage {
         /// `user` or `assistant`.
-        role: String = "role",
+        role: String = "role" as Role,
         content: Content = "content",
     }
+}
+
+choices! {
+    /// Who speaks, or whom something is meant for.
+    Role = ["user", "assistant"];
 }
 
 impl Content {
@@ -83,22 +114,11 @@ impl Content {
             _ => None,
         }
     }
-}
 
-impl Record for Content {
-    fn of_members(members: &Members) -> Self {
-        match members.str("type").as_deref() {
-            Some("text") => Self::Text(Record::of_members(members)),
-            Some("image") => Self::Image(Record::of_members(members)),
-            Some("audio") => Self::Audio(Record::of_members(members)),
-            Some("resource_link") => Self::ResourceLink(Record::of_members(members)),
-            Some("resource") => Self::Resource(Record::of_members(members)),
-            _ => {
-                let mut block = JsonObject::new();
-                members.iter().for_each(|(key, value)| block.push_raw(&key, value));
-                Self::Unknown(Json::trusted(block.as_str()))
-            }
-        }
+    fn unknown(members: &Members) -> Self {
+        let mut block = JsonObject::new();
+        members.iter().for_each(|(key, value)| block.push_raw(&key, value));
+        Self::Unknown(Json::trusted(block.as_str()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A server's requests for input, and the answers to them.
 
-use super::read::results;
+use super::declare::{choices, described_types, results};
 use crate::base::json::{Json, JsonObject, Members};
 use crate::ops::elicitation_in;
 
@@ -8,19 +8,22 @@ results! {
     /// A server's question for the user.
     Elicitation {
         /// `form` or `url`.
-        mode: String = "mode",
+        mode: String = "mode" as ElicitationMode,
         message: String = "message",
         /// In form mode, the JSON Schema of the answer.
-        requested_schema: Option<Json> = "requestedSchema",
+        requested_schema: Option<Json> = "requestedSchema" as Option<Schema>,
         /// In URL mode, an `http` or `https` page. Show the user all of it, and open it only with their consent.
         url: Option<String> = "url",
     }
 
-    /// A round that waits for input. To continue in another process, store [`json`](Self::json) and convert it back
-    /// with `From`.
+    /// A round that waits for input. Its JSON can be stored, and the call resumed in another process.
     InputRequired {
         /// The server's own state, which goes back to it untouched.
         request_state: Option<String> = "requestState",
+    } + {
+        /// Each question, under the key that its answer must have.
+        "inputRequests": BTreeMap<String, Json>,
+        "_meta": Option<Json>,
     }
 }
 
@@ -53,6 +56,22 @@ pub enum ElicitResult {
     Decline,
     /// The user dismissed the question.
     Cancel,
+}
+
+described_types! {
+    /// The user's answer to a server's question.
+    Input ElicitResult {
+        "action": ElicitAction,
+        /// An accepted form's values. The schema's defaults fill any gaps.
+        "content": Option<Json>,
+    }
+}
+
+choices! {
+    /// Whether the user fills in a form or visits a page.
+    ElicitationMode = ["form", "url"];
+    /// Whether the user said yes, said no, or dismissed the question.
+    ElicitAction = ["accept", "decline", "cancel"];
 }
 
 impl ElicitResult {

@@ -1,38 +1,43 @@
 //! What a subscription asks for, and what it gets.
 
-use super::read::{Field, results};
+use super::declare::{described_types, results};
+use super::read::Field;
 use crate::base::json::{Json, JsonObject, Members};
 
-/// The notifications to [`listen`](crate::Client::listen) for.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Filter {
-    /// Changes to the list of tools.
-    pub tools_list_changed: bool,
-    /// Changes to the list of prompts.
-    pub prompts_list_changed: bool,
-    /// Changes to the list of resources.
-    pub resources_list_changed: bool,
-    /// Changes to the resources with these URIs.
-    pub resource_subscriptions: Vec<String>,
+macro_rules! filter {
+    ($($(#[doc = $doc:literal])* $field:ident: $type:ty = $key:literal,)*) => {
+        /// The notifications to [`listen`](crate::Client::listen) for.
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        pub struct Filter {
+            $($(#[doc = $doc])* pub $field: $type,)*
+        }
+
+        impl Filter {
+            pub(crate) fn to_json(&self) -> JsonObject {
+                JsonObject::new()$(.with($key, &self.$field))*
+            }
+
+            pub(crate) fn from_json(members: &Members) -> Self {
+                Self { $($field: Field::of(members.get($key)),)* }
+            }
+        }
+
+        described_types! {
+            /// The notifications to listen for.
+            Input Filter { $($(#[doc = $doc])* $key: Option<$type>,)* }
+        }
+    };
 }
 
-impl Filter {
-    pub(crate) fn to_json(&self) -> JsonObject {
-        JsonObject::new()
-            .with("toolsListChanged", self.tools_list_changed)
-            .with("promptsListChanged", self.prompts_list_changed)
-            .with("resourcesListChanged", self.resources_list_changed)
-            .with("resourceSubscriptions", &self.resource_subscriptions)
-    }
-
-    pub(crate) fn from_json(members: &Members) -> Self {
-        Self {
-            tools_list_changed: Field::of(members.get("toolsListChanged")),
-            prompts_list_changed: Field::of(members.get("promptsListChanged")),
-            resources_list_changed: Field::of(members.get("resourcesListChanged")),
-            resource_subscriptions: Field::of(members.get("resourceSubscriptions")),
-        }
-    }
+filter! {
+    /// Changes to the list of tools.
+    tools_list_changed: bool = "toolsListChanged",
+    /// Changes to the list of prompts.
+    prompts_list_changed: bool = "promptsListChanged",
+    /// Changes to the list of resources.
+    resources_list_changed: bool = "resourcesListChanged",
+    /// Changes to the resources with these URIs.
+    resource_subscriptions: Vec<String> = "resourceSubscriptions",
 }
 
 results! {

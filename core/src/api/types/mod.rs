@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod content;
+pub(crate) mod declare;
 mod input;
 mod listen;
 pub(crate) mod read;
@@ -11,9 +12,9 @@ mod status;
 
 pub use catalogue::*;
 pub use content::*;
+pub(crate) use declare::results;
 pub use input::*;
 pub use listen::*;
-pub(crate) use read::results;
 pub use report::*;
 pub use results::*;
 pub use status::*;

@@ -1,4 +1,4 @@
-//! How a type is read from JSON text, and the macros that declare types by their wire names.
+//! How a type is read from JSON text.
 
 use std::collections::BTreeMap;
 
@@ -117,66 +117,3 @@ macro_rules! default_when_absent {
     )*};
 }
 default_when_absent!(String, u64, f64, bool);
-
-/// Declares structs that are part of a result.
-macro_rules! records {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty = $key:literal,)* })*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq)]
-        #[non_exhaustive]
-        pub struct $name {
-            $($(#[$field_doc])* #[doc = concat!("\n\n`", $key, "` on the wire.")] pub $field: $type,)*
-        }
-
-        impl $crate::api::types::read::Record for $name {
-            fn of_members(members: &$crate::base::json::Members) -> Self {
-                Self { $($field: $crate::api::types::read::Field::of(members.get($key)),)* }
-            }
-        }
-
-        impl $crate::api::types::read::Field for $name {
-            fn of(text: Option<&str>) -> Self {
-                $crate::api::types::read::Record::of_members(&text.map($crate::base::json::Members::of).unwrap_or_default())
-            }
-        }
-    )*};
-}
-
-/// Declares structs that keep the JSON that they were read from.
-macro_rules! results {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty = $key:literal,)* })*) => {$(
-        $(#[$doc])*
-        #[derive(Clone)]
-        pub struct $name {
-            $($(#[$field_doc])* #[doc = concat!("\n\n`", $key, "` on the wire.")] pub $field: $type,)*
-            json: $crate::base::json::JsonObject,
-        }
-
-        impl $name {
-            /// Every field in its wire name, those that this type does not know included.
-            pub fn json(&self) -> &$crate::base::json::JsonObject {
-                &self.json
-            }
-        }
-
-        impl From<$crate::base::json::JsonObject> for $name {
-            fn from(json: $crate::base::json::JsonObject) -> Self {
-                Self { $($field: $crate::api::types::read::Field::in_result(&json, $key),)* json }
-            }
-        }
-
-        impl $crate::api::Outcome for $name {
-            fn read(result: $crate::base::json::JsonObject, _: &$crate::backend::Backend) -> Self {
-                result.into()
-            }
-        }
-
-        impl std::fmt::Debug for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_tuple(stringify!($name)).field(&self.json).finish()
-            }
-        }
-    )*};
-}
-
-pub(crate) use {records, results};

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::read::{Field, records, results};
+use super::declare::{choices, records, results};
+use super::read::Field;
 use super::*;
 use crate::base::error::Result;
 use crate::base::json::{self, Json, Members};
@@ -19,7 +20,7 @@ results! {
         /// How long this stays fresh, in milliseconds.
         ttl_ms: u64 = "ttlMs",
         /// `public` or `private`.
-        cache_scope: String = "cacheScope",
+        cache_scope: String = "cacheScope" as CacheScope,
         meta: Option<Json> = "_meta",
     }
 
@@ -27,8 +28,11 @@ results! {
     CallToolResult {
         content: Vec<Content> = "content",
         /// Whether the tool reports that it failed.
-        is_error: bool = "isError",
+        is_error: bool = "isError" as Option<_>,
         meta: Option<Json> = "_meta",
+    } + {
+        /// The result as data, in the form of the tool's output schema.
+        "structuredContent": Option<Any>,
     }
 
     /// What a resource holds.
@@ -37,7 +41,7 @@ results! {
         /// How long this stays fresh, in milliseconds.
         ttl_ms: u64 = "ttlMs",
         /// `public` or `private`.
-        cache_scope: String = "cacheScope",
+        cache_scope: String = "cacheScope" as CacheScope,
         meta: Option<Json> = "_meta",
     }
 
@@ -63,19 +67,19 @@ results! {
 }
 
 macro_rules! lists {
-    ($($(#[$doc:meta])* $name:ident { $field:ident: $item:ty = $key:literal })*) => {
+    ($($(#[doc = $doc:literal])* $name:ident { $field:ident: $item:ty = $key:literal })*) => {
         results! {$(
-            $(#[$doc])*
+            $(#[doc = $doc])*
             $name {
                 $field: Vec<$item> = $key,
                 /// Where the next page starts. Only a single page has one.
                 next_cursor: Option<String> = "nextCursor",
-                /// The servers that a group's list lacks, each with its error's message, or `None` if it is late.
-                left_out: BTreeMap<String, Option<String>> = "leftOut",
+                /// The servers that a group's list lacks, each with its error's message. One that is only late has none.
+                left_out: BTreeMap<String, Option<String>> = "leftOut" as Option<_>,
                 /// How long this stays fresh, in milliseconds.
                 ttl_ms: u64 = "ttlMs",
                 /// `public` or `private`.
-                cache_scope: String = "cacheScope",
+                cache_scope: String = "cacheScope" as CacheScope,
                 meta: Option<Json> = "_meta",
             }
         )*}
@@ -98,8 +102,13 @@ records! {
     Completion {
         values: Vec<String> = "values",
         total: Option<u64> = "total",
-        has_more: bool = "hasMore",
+        has_more: bool = "hasMore" as Option<_>,
     }
+}
+
+choices! {
+    /// Whether a cached result may be shared between users.
+    CacheScope = ["public", "private"];
 }
 
 impl DiscoverResult {

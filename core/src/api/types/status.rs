@@ -1,7 +1,7 @@
 //! How the servers of a group are doing.
 
 use super::Failure;
-use super::read::{records, results};
+use super::declare::{choices, records, results};
 
 results! {
     /// A group's servers, in the order of its file.
@@ -14,20 +14,27 @@ results! {
     }
 }
 
+choices! {
+    /// How a server is reached.
+    Transport = ["stdio", "http"];
+    /// How one server of a group is doing.
+    ServerState = ["connecting", "ready", "failed", "disabled"];
+}
+
 records! {
     /// One server of a group.
     ServerStatus {
         name: String = "name",
         /// `stdio` or `http`, unless its entry is wrong.
-        transport: Option<String> = "transport",
+        transport: Option<String> = "transport" as Nullable<Transport>,
         /// `connecting`, `ready`, `failed` or `disabled`.
-        state: String = "state",
-        era: Option<String> = "era",
-        protocol_version: Option<String> = "protocolVersion",
+        state: String = "state" as ServerState,
+        era: Option<String> = "era" as Nullable<Era>,
+        protocol_version: Option<String> = "protocolVersion" as Nullable<_>,
         /// How many it has.
-        tools: Option<u64> = "tools",
+        tools: Option<u64> = "tools" as Nullable<_>,
         /// How long it took to list its tools or to fail, the first time.
-        elapsed_ms: Option<u64> = "elapsedMs",
-        error: Option<Failure> = "error",
+        elapsed_ms: Option<u64> = "elapsedMs" as Nullable<_>,
+        error: Option<Failure> = "error" as Nullable<_>,
     }
 }

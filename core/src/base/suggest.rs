@@ -3,7 +3,8 @@
 /// Comparing costs the product of two lengths, and a server chooses one of them.
 const LONGEST_NAME: usize = 512;
 
-pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The one of `names` that `typed` most likely stands for, if any is close enough.
+pub fn closest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = plain(typed);
     let allowed = (typed.chars().count() / 3).min(3);
     (names.into_iter().filter(|name| name.len().max(typed.len()) <= LONGEST_NAME))

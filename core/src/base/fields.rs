@@ -1,10 +1,12 @@
 //! Reads one option's JSON. Errors name the option and never quote its value, which may be a secret.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::base::error::{Error, Result};
 use crate::base::json::{self, JsonObject};
 use crate::base::secrets::printable;
+use crate::base::suggest::closest_name;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
@@ -22,9 +24,14 @@ impl Field<'_> {
         Error::config(format!("the option {} must be {what}", printable(self.name)))
     }
 
-    pub fn unknown(self) -> Error {
+    /// The error for a name that is none of `known`.
+    pub fn unknown(self, known: &[&str]) -> Error {
         let name: String = self.name.chars().take(40).collect();
-        Error::config(format!("there is no option called \"{}\"", printable(&name)))
+        let error = Error::config(format!("there is no option called \"{}\"", printable(&name)));
+        match closest_name(self.name, known.iter().copied()) {
+            Some(meant) => error.adding(&format!("Did you mean {meant}?")),
+            None => error,
+        }
     }
 
     pub fn flag(self) -> Result<bool> {
@@ -33,6 +40,20 @@ impl Field<'_> {
 
     pub fn text(self) -> Result<String> {
         json::unquoted(self.value).map(Into::into).ok_or_else(|| self.must_be("a string"))
+    }
+
+    /// A host keeps its function to itself, and says only whether it has one.
+    pub fn handler(self) -> Result<bool> {
+        self.flag()
+    }
+
+    /// It is checked where it is used, since a Rust host sets it without JSON.
+    pub fn url(self) -> Result<String> {
+        self.text()
+    }
+
+    pub fn path(self) -> Result<PathBuf> {
+        self.text().map(Into::into)
     }
 
     pub fn texts(self) -> Result<Vec<String>> {
@@ -60,6 +81,10 @@ impl Field<'_> {
     pub fn count(self) -> Result<usize> {
         let whole = self.amount().filter(|amount| amount.fract() == 0.0);
         whole.map(|count| count as usize).ok_or_else(|| self.must_be("a whole number that is not negative"))
+    }
+
+    pub fn bytes(self) -> Result<usize> {
+        self.count()
     }
 
     /// In milliseconds.
