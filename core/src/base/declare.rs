@@ -105,6 +105,11 @@ macro_rules! options {
     };
 }
 
+/// A struct of options that is declared with `setters: true`.
+pub(crate) trait Setters {
+    fn after_setting(&mut self, _option: &str) {}
+}
+
 macro_rules! default_or_empty {
     () => {
         Default::default()
@@ -142,6 +147,7 @@ macro_rules! setter {
         pub fn $field(mut self, $value: $given) -> Self {
             let $value: $owned = $value.into();
             self.$field = $value.into();
+            $crate::base::declare::Setters::after_setting(&mut self, stringify!($field));
             self
         }
     };

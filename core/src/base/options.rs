@@ -9,10 +9,11 @@ use foldhash::HashSet;
 
 #[cfg(feature = "auth")]
 use crate::base::auth_options::Auth;
-use crate::base::declare::options;
+use crate::base::declare::{Setters, options};
 use crate::base::error::{Error, Result};
 use crate::base::fields::Field;
 use crate::base::json;
+use crate::base::names::{CLIENT_INFO, EntryKeys, MAX_CONNECTIONS};
 use crate::base::secrets::printable;
 use crate::base::topic::Answerers;
 
@@ -40,6 +41,7 @@ options! {
         denied_tools: HashSet<String>,
         /// What a config file's variables put into a URL or an argument.
         secrets: Vec<String>,
+        entry_keys: EntryKeys,
         /// A group's status tells what the server says now, not what another client once found.
         always_probes: bool,
     }
@@ -135,10 +137,16 @@ options! {
     }
 }
 
+impl Setters for Options {
+    fn after_setting(&mut self, option: &str) {
+        self.entry_keys.remove(option);
+    }
+}
+
 fn read_client_info(options: &mut Options, field: Field) -> Result<()> {
     let info = field.object()?;
     let (Some(name), Some(version)) = (info.get_str("name"), info.get_str("version")) else {
-        return Err(Error::config("the option clientInfo needs a name and a version, both strings"));
+        return Err(Error::config(format!("{CLIENT_INFO} needs a name and a version, both strings")));
     };
     options.client_info = (name.into(), version.into());
     Ok(())
@@ -229,7 +237,7 @@ impl Options {
     /// The checks that belong to no transport or era.
     pub(crate) fn check(&self) -> Result<()> {
         if self.max_connections == 0 {
-            return Err(Error::config("max_connections must be at least 1"));
+            return Err(Error::config(format!("{MAX_CONNECTIONS} must be at least 1")));
         }
         for (id, settings) in &self.extensions {
             if !is_extension_id(id) {
