@@ -34,6 +34,9 @@ soak-node: fixture
 
 lint-node: $(NODETOOLS_READY)
 	$(NODETOOLS)/tsc --project bindings/node --typeRoots $(NODETYPES)
+	rm -rf $(BUILD)/node-samples
+	node bindings/node/test/typing/extract-samples.mjs $(BUILD)/node-samples README.md
+	$(NODETOOLS)/tsc --project bindings/node/test/typing --typeRoots $(NODETYPES)
 
 dist-node:
 	rm -f dist/mcpdual-*.tgz

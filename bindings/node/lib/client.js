@@ -3,13 +3,14 @@
 const { addon } = require("./addon.js");
 const { Channel } = require("./channel.js");
 const { McpError } = require("./error.js");
-const { Operations, connected } = require("./operations.js");
+const { ClientMethods } = require("./generated/methods.js");
+const { connected } = require("./operations.js");
 const { checkedOptions, settings } = require("./options.js");
 const { Subscription } = require("./subscription.js");
 const { checkCount } = require("./surplus.js");
 
 /** @implements {api.Client} */
-class Client extends Operations {
+class Client extends ClientMethods {
   #channel;
 
   /** @param {api.Target | Channel} target @param {api.ClientOptions} [options] @param {undefined[]} surplus */
@@ -44,11 +45,6 @@ class Client extends Operations {
     return this.#describe().legacySessionId;
   }
 
-  /** @param {api.CallOptions} [options] */
-  discover(options) {
-    return this.#channel.run("discover", null, options);
-  }
-
   /** @param {api.RawRequest} request @param {api.CallOptions} [options] */
   request(request, options) {
     return this.#channel.run("request", request, options);
@@ -57,16 +53,6 @@ class Client extends Operations {
   /** @param {api.Filter} filter @param {api.CallOptions} [options] */
   async listen(filter, options) {
     return new Subscription(this.#channel, await this.#channel.run("listen", filter, options), options?.signal);
-  }
-
-  /** @param {api.CallOptions} [options] */
-  login(options) {
-    return this.#channel.run("login", null, options);
-  }
-
-  /** @param {api.CallOptions} [options] */
-  beginLogin(options) {
-    return this.#channel.run("beginLogin", null, options);
   }
 
   /** @param {string | URL} redirect @param {api.CallOptions} [options] */
@@ -81,11 +67,6 @@ class Client extends Operations {
   /** @param {api.CallOptions} [options] */
   waitForLogin(options) {
     return this.#channel.run("finishLogin", null, options);
-  }
-
-  /** @param {api.CallOptions} [options] */
-  logout(options) {
-    return this.#channel.run("logout", null, options);
   }
 
   /** @param {number} _depth @param {object} options @param {(value: unknown, options: object) => string} inspect */

@@ -4,12 +4,13 @@ const { addon } = require("./addon.js");
 const { Channel } = require("./channel.js");
 const { Client } = require("./client.js");
 const { McpError } = require("./error.js");
-const { Operations, connected } = require("./operations.js");
+const { GroupMethods } = require("./generated/methods.js");
+const { connected } = require("./operations.js");
 const { settings } = require("./options.js");
 const { checkCount } = require("./surplus.js");
 
 /** @implements {api.Group} */
-class Group extends Operations {
+class Group extends GroupMethods {
   #channel;
 
   /** @param {api.GroupSource} source @param {api.GroupOptions} [options] @param {undefined[]} surplus */
@@ -30,11 +31,6 @@ class Group extends Operations {
   /** @returns {string[]} */
   get servers() {
     return JSON.parse(addon.describe(this.#channel.handle)).servers;
-  }
-
-  /** @param {api.StatusParams} [params] @param {api.CallOptions} [options] */
-  status(params, options) {
-    return this.#channel.run("status", params, options);
   }
 
   /** @param {string} server */

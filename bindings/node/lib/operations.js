@@ -1,4 +1,4 @@
-// What a client and a group both do.
+// The operations of both a client and a group that need code of their own. The others are in generated/methods.js.
 
 /** @import { Channel } from "./channel.js" */
 /** @import * as api from "../types/index.js" */
@@ -6,7 +6,6 @@
 const { McpError } = require("./error.js");
 const { checkedOptions } = require("./options.js");
 
-/** @implements {api.Operations} */
 class Operations {
   #channel;
 
@@ -28,11 +27,6 @@ class Operations {
     return this.close();
   }
 
-  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
-  listTools(params, options) {
-    return this.#channel.run("listTools", params, options);
-  }
-
   /**
    * @param {api.CallToolParams} params
    * @param {api.CallOptions} [options]
@@ -44,36 +38,6 @@ class Operations {
       return Promise.reject(new McpError("config", `callTool takes its options second or third, not both: ${advice}`));
     }
     return this.#channel.run("callTool", params, options ?? laterOptions);
-  }
-
-  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
-  listResources(params, options) {
-    return this.#channel.run("listResources", params, options);
-  }
-
-  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
-  listResourceTemplates(params, options) {
-    return this.#channel.run("listResourceTemplates", params, options);
-  }
-
-  /** @param {api.ReadResourceParams} params @param {api.CallOptions} [options] */
-  readResource(params, options) {
-    return this.#channel.run("readResource", params, options);
-  }
-
-  /** @param {api.ListParams} [params] @param {api.ListOptions} [options] */
-  listPrompts(params, options) {
-    return this.#channel.run("listPrompts", params, options);
-  }
-
-  /** @param {api.GetPromptParams} params @param {api.CallOptions} [options] */
-  getPrompt(params, options) {
-    return this.#channel.run("getPrompt", params, options);
-  }
-
-  /** @param {api.CompleteParams} params @param {api.CallOptions} [options] */
-  complete(params, options) {
-    return this.#channel.run("complete", params, options);
   }
 }
 
