@@ -21,5 +21,6 @@ pub(crate) mod reporter;
 pub(crate) mod secrets;
 pub(crate) mod suggest;
 pub(crate) mod target;
+mod timeouts;
 pub(crate) mod topic;
 pub(crate) mod version;
