@@ -8,7 +8,6 @@ use mcpdual_core::{Auth, Config, Error, Options, Result, Target, printable};
 use super::operands::{Operands, is_url};
 use super::{ConfigFlags, ConnectionFlags, group, logins};
 use crate::failure::usage;
-use crate::input::suggest;
 use crate::terminal::{ask, elicit};
 
 // Which server to reach, and how.
@@ -103,7 +102,7 @@ fn no_server() -> Error {
 /// The error does not repeat `word`, which may be a URL that lacks its scheme and holds a key.
 fn not_in(config: &Config, word: Option<&str>) -> Error {
     let problem = if word.is_some() { "the config file has no server of that name" } else { "name a server" };
-    usage(match word.and_then(|word| suggest::closest(word, config.names())) {
+    usage(match word.and_then(|word| mcpdual_core::closest_name(word, config.names())) {
         Some(meant) => format!("{problem}. Did you mean {meant}?"),
         None => format!("{problem}. The file has: {}", config.names().collect::<Vec<_>>().join(", ")),
     })

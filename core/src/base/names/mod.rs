@@ -111,13 +111,14 @@ names! {
 pub(crate) const FIXED_LIMIT: &str = "";
 
 /// The names that do not follow their language's rule.
-const IRREGULAR: [(&str, Language, &str); 10] = [
+const IRREGULAR: [(&str, Language, &str); 11] = [
     ("headers", Language::Rust, "header"),
     ("inputs", Language::Rust, "Config::input"),
     ("inputs", Language::Java, "McpConfig.inputs"),
     ("onElicitation", Language::Node, "onelicitation"),
     ("onElicitation", Language::C, "mcpdual_set_handler"),
     ("onElicitation", Language::Java, "setElicitationHandler"),
+    ("onInput", Language::Node, "oninput"),
     ("auth.onAuthorize", Language::Node, "onauthorize"),
     ("call.headers", Language::Rust, "the call's header"),
     ("op.nextEvent", Language::Node, "next"),

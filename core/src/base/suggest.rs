@@ -3,7 +3,8 @@
 /// Longer names are skipped. A comparison takes time for the product of both lengths, and the server chooses one.
 const LONGEST_NAME: usize = 512;
 
-pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The one of `names` that `typed` most likely stands for, if any is close enough.
+pub fn closest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = plain(typed);
     let allowed = (typed.chars().count() / 3).min(3);
     (names.into_iter().filter(|name| name.len().max(typed.len()) <= LONGEST_NAME))
