@@ -2,6 +2,7 @@
 PYTHON_ENV := $(BUILD)/python/env
 PYTHON_RELEASE_ENV := $(BUILD)/python/release-env
 PYTHON_DEBUG_WHEELS := $(BUILD)/python/wheels
+PYRIGHT_HOME := $(BUILD)/python/pyright
 PYTHON_MATURIN = $(PYTOOLS)/maturin build --quiet --interpreter $(PYTOOLS)/python
 
 .PHONY: python-env test-python lint-python dist-python soak soak-python
@@ -24,9 +25,13 @@ python-env: $(PYTHON_ENV)/.ready
 test-python: python-env fixture
 	MCPDUAL_FIXTURE=$(FIXTURE) $(PYTHON_ENV)/bin/python -m pytest bindings/python/tests $(PYTEST_ARGS)
 
-lint-python: python-env
+$(PYRIGHT_HOME)/.ready: bindings/python/tests/pyright/package.json bindings/python/tests/pyright/package-lock.json
+	$(npm-ci)
+
+lint-python: python-env $(PYRIGHT_HOME)/.ready
 	$(PYTHON_ENV)/bin/mypy --strict --config-file= --python-version=3.10 --cache-dir=$(BUILD)/python/mypy \
 		bindings/python/mcpdual bindings/python/tests/typed_use.py examples/python
+	$(PYRIGHT_HOME)/node_modules/.bin/pyright --project bindings/python/tests/pyright --pythonpath $(PYTHON_ENV)/bin/python
 	cd $(BUILD)/python && $(PYTHON_ENV)/bin/stubtest mcpdual._native
 
 dist-python: $(PYTOOLS_READY)

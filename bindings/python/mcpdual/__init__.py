@@ -7,7 +7,8 @@ a config file as one.
 
 from . import _hooks, _native
 from ._auth import Auth, AuthorizationRequest, LoginResult, LogoutResult, TokenRequest
-from ._blocking import Client, Group, Subscription, probe
+from ._blocking import Client, Group, probe
+from ._blocking_calls import Subscription
 from ._content import (
     Annotations,
     AudioContent,
@@ -122,10 +123,11 @@ __version__: str = _native.VERSION
 
 _hooks.install()
 
-# Start-up is most of a short script's time, so `typing` and `asyncio` are imported only by those who use them.
+# Importing `typing` or `asyncio` takes longer than a short script's calls, so the asyncio classes load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._async import AsyncClient, AsyncGroup, AsyncSubscription, probe_async
+    from ._async import AsyncClient, AsyncGroup, probe_async
+    from ._async_calls import AsyncSubscription
 else:
 
     def __getattr__(name: str) -> object:

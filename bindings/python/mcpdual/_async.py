@@ -1,15 +1,10 @@
-"""The asyncio client. `_blocking.py` is its twin."""
+"""The asyncio client and group. `make generate` writes `_blocking.py` from this file."""
 
 from __future__ import annotations
 
-from asyncio import CancelledError, get_running_loop
-from collections.abc import Generator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
-
+from ._async_calls import AsyncCalls, AsyncSubscription
 from ._auth import AuthorizationRequest, LoginResult, LogoutResult
-from ._base import Base, ClientBase, GroupBase, completion, listen_filter, round_or
-from ._errors import McpError
-from ._loop import Call, Dispatcher, dispatcher_of
+from ._base import ClientBase, GroupBase, completion, listen_filter, round_or
 from ._native import RawObject
 from ._reports import GroupStatus, ProbeReport
 from ._results import (
@@ -22,42 +17,23 @@ from ._results import (
     ListResourcesResult,
     ListResourceTemplatesResult,
     ListToolsResult,
-    Notification,
     ReadResourceResult,
-    SubscriptionFilter,
 )
-from ._wire import respell
 
+TYPE_CHECKING = False
+if not TYPE_CHECKING:
+    from ._base import overload
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any, overload
+
     from typing_extensions import Self, Unpack
 
-    from ._wire import Handlers, Json
-    from .options import CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
+    from .options import Arguments, CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
 
 
-class AsyncOperations(Base):
+class AsyncOperations(AsyncCalls):
     """What a client and a group can both do."""
-
-    _dispatcher: Dispatcher | None = None
-
-    def _start(self, operation: str, params: Json, options: Any = None) -> tuple[Call, Handlers]:
-        loop, dispatcher = get_running_loop(), self._dispatcher
-        if dispatcher is None or dispatcher.loop is not loop:
-            dispatcher = self._dispatcher = dispatcher_of(loop)
-        wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
-        try:
-            return dispatcher.start(self._handle, operation, params, wire), handlers
-        except McpError as error:
-            respell(error, options or ())
-            raise
-
-    async def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
-        call, handlers = self._start(operation, params, options)
-        try:
-            return await call.outcome(handlers)
-        except BaseException:
-            call.cancel()
-            raise
 
     async def connect(self) -> None:
         """Connects and detects the era now. Any other call does so when it has to."""
@@ -84,14 +60,14 @@ class AsyncOperations(Base):
 
     @overload
     async def call_tool(
-        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+        self, name: str, arguments: Arguments | None = None, **options: Unpack[CallOptions]
     ) -> CallToolResult: ...
     @overload
     async def call_tool(
-        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+        self, name: str, arguments: Arguments | None = None, **options: Unpack[RoundOptions]
     ) -> CallToolResult | InputRequired: ...
     async def call_tool(
-        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Any
+        self, name: str, arguments: Arguments | None = None, **options: Any
     ) -> CallToolResult | InputRequired:
         """Calls a tool. It is never sent twice: if it fails and may have run, the error has `outcome_unknown`."""
         result = await self._run("callTool", {"name": name, "arguments": arguments}, options)
@@ -145,10 +121,10 @@ class AsyncOperations(Base):
 
 
 class AsyncClient(ClientBase, AsyncOperations):
-    """A connection to one server, in whichever era it speaks, for asyncio.
+    """A connection to one server, in whichever era it speaks.
 
-    Cancelling a task cancels its request. A client belongs to no task or loop, so one can open it and another close
-    it. A client that is dropped, or still open at exit, closes by itself.
+    Any number of calls can run at once, and interrupting one cancels its request. A client is not tied to the thread,
+    task or event loop that opened it. It closes by itself when it is garbage collected or the program exits.
     """
 
     async def discover(self, **options: Unpack[CallOptions]) -> DiscoverResult:
@@ -157,14 +133,14 @@ class AsyncClient(ClientBase, AsyncOperations):
 
     @overload
     async def request(
-        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+        self, method: str, params: Arguments | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]: ...
     @overload
     async def request(
-        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+        self, method: str, params: Arguments | None = None, **options: Unpack[RoundOptions]
     ) -> dict[str, Any] | InputRequired: ...
     async def request(
-        self, method: str, params: Mapping[str, Any] | None = None, **options: Any
+        self, method: str, params: Arguments | None = None, **options: Any
     ) -> dict[str, Any] | InputRequired:
         """Sends an extension's request, never twice. What 2026-07-28 deprecates or removes is `unsupported`."""
         result = await self._run("request", {"method": method, "params": params}, options)
@@ -179,7 +155,7 @@ class AsyncClient(ClientBase, AsyncOperations):
         resource_subscriptions: Sequence[str] = (),
         **options: Unpack[CallOptions],
     ) -> AsyncSubscription:
-        """Subscribes to a modern server's changes, once awaited or entered. A legacy server is `unsupported`."""
+        """Subscribes to a modern server's changes. On a legacy server this fails with `unsupported`."""
         wanted = listen_filter(tools_list_changed, prompts_list_changed, resources_list_changed, resource_subscriptions)
         return AsyncSubscription(self, wanted, options)
 
@@ -216,90 +192,6 @@ class AsyncGroup(GroupBase, AsyncOperations):
     def client(self, name: str) -> AsyncClient:
         """One server's own client, as for logging in or listening. It closes with the group."""
         return self._member(AsyncClient, name)
-
-
-class AsyncSubscription:
-    """A server's changes, until it or the client is closed.
-
-    After a broken stream it reconnects with backoff, and then gives an event that is `missed`.
-    """
-
-    acknowledged: SubscriptionFilter
-    """Once it is open, what the server agreed to send, which may be less than was asked for."""
-
-    def __init__(self, client: AsyncClient, wanted: Json, options: CallOptions) -> None:
-        self._client = client
-        self._unopened: tuple[Json, CallOptions] | None = (wanted, options)
-        self._id: int | None = None
-        self._is_closed = False
-        # Waits whose task was cancelled. The next wait takes one over, so that no event is lost.
-        self._abandoned: list[Call] = []
-
-    async def _open(self) -> Self:
-        if self._unopened is None:
-            return self
-        request, self._unopened = self._unopened, None
-        call, handlers = self._client._start("listen", *request)
-        try:
-            opened = await call.outcome(handlers)
-        except BaseException:
-            call.cancel()
-            if (unclaimed := call.unclaimed_result()) is not None:
-                self._client._handle.unlisten(unclaimed.get("subscription"))
-            raise
-        self._id, self.acknowledged = opened.get("subscription"), SubscriptionFilter._of(opened.get("notifications"))
-        if self._is_closed:
-            self._end()
-        return self
-
-    async def next_event(self) -> Notification | None:
-        """The next event, or None after the last. Cancelling the wait loses no event."""
-        if self._is_closed:
-            return None
-        if self._id is None and (await self._open())._id is None:
-            raise McpError("the subscription is not open. Await it, or use it in `async with`, first", "closed")
-        client = self._client
-        call = self._abandoned.pop(0) if self._abandoned else client._start("nextEvent", {"subscription": self._id})[0]
-        try:
-            event = await call.outcome(client._handlers)
-        except CancelledError:
-            self._abandoned.append(call)
-            raise
-        except BaseException:
-            call.cancel()
-            raise
-        return None if event.get("done") else Notification._of(event)
-
-    async def close(self) -> None:
-        """Ends the subscription, and with it the loop of any task that waits on it."""
-        self._end()
-        while self._abandoned:
-            self._abandoned.pop().cancel()
-
-    def _end(self) -> None:
-        self._is_closed = True
-        if self._id is not None:
-            self._client._handle.unlisten(self._id)
-
-    def __await__(self) -> Generator[Any, None, Self]:
-        return self._open().__await__()
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> Notification:
-        if (event := await self.next_event()) is None:
-            raise StopAsyncIteration
-        return event
-
-    async def __aenter__(self) -> Self:
-        return await self._open()
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close()
-
-    def __del__(self) -> None:
-        self._end()
 
 
 async def probe_async(target: Target, **options: Unpack[ClientOptions]) -> ProbeReport:

@@ -6,6 +6,7 @@ import os
 
 from ._auth import Auth
 from ._errors import McpError
+from ._hooks import to_builtin
 from ._native import Handle
 from ._results import InputRequired
 from ._wire import declare_handler, respell, take_handler, to_wire
@@ -77,14 +78,17 @@ class Base:
         self._declared = {"elicitation": True} if "elicitation" in handlers else None
 
     def _prepare(self, params: Json, options: Json) -> tuple[Json, Handlers]:
-        """Moves the options that are parameters to `params`, and gives the others and the call's handlers."""
+        """Moves `cursor` and `resume` into `params`. Returns the other options for the core, and the handlers."""
         if (cursor := options.pop("cursor", None)) is not None:
             params["cursor"] = cursor
         if (resume := options.pop("resume", None)) is not None:
             if not isinstance(resume, dict) or "inputResponses" not in resume:
                 raise McpError("the option resume must be what InputRequired.answer returned", "config")
-            # A raw request keeps the protocol's parameters one level down.
-            params |= {"params": {**(params["params"] or {}), **resume}} if "method" in params else resume
+            # For `request`, the protocol's parameters are nested under `params`.
+            if "method" in params:
+                params["params"] = {**(to_builtin(params["params"]) or {}), **resume}
+            else:
+                params |= resume
             options["manual_input"] = True
         progress = take_handler(options, "on_progress", "progress")
         wire = to_wire(options) | (self._declared or {})

@@ -1,10 +1,10 @@
-"""The blocking client. `_async.py` is its twin."""
+"""The blocking client and group. Do not edit: `make generate` writes it from `_async.py`."""
 
 from __future__ import annotations
 
 from ._auth import AuthorizationRequest, LoginResult, LogoutResult
-from ._base import Base, ClientBase, GroupBase, completion, listen_filter, round_or
-from ._errors import McpError
+from ._base import ClientBase, GroupBase, completion, listen_filter, round_or
+from ._blocking_calls import Calls, Subscription
 from ._native import RawObject
 from ._reports import GroupStatus, ProbeReport
 from ._results import (
@@ -17,12 +17,8 @@ from ._results import (
     ListResourcesResult,
     ListResourceTemplatesResult,
     ListToolsResult,
-    Notification,
     ReadResourceResult,
-    SubscriptionFilter,
 )
-from ._topics import TOPICS, Asked
-from ._wire import respell
 
 TYPE_CHECKING = False
 if not TYPE_CHECKING:
@@ -33,43 +29,11 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self, Unpack
 
-    from ._wire import Handlers, Json
-    from .options import CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
+    from .options import Arguments, CallOptions, ClientOptions, ListOptions, Reference, RoundOptions, Seconds, Target
 
 
-class _Handling(Asked):
-    """Runs one call's handlers."""
-
-    __slots__ = ("handlers",)
-
-    def __init__(self, handlers: Handlers) -> None:
-        self.handlers, self.auth_cause = handlers, None
-
-    def __call__(self, topic: str, event: RawObject) -> object:
-        handler, (arguments_of, to_answer) = self.handlers[topic], TOPICS[topic]
-        try:
-            answer = handler(*arguments_of(event))
-        except Exception as raised:
-            return self.answer_for_failure(topic, raised)
-        if hasattr(answer, "__await__") and hasattr(answer, "close"):
-            answer.close()
-            raise McpError(f"the {topic} handler is asynchronous. Use a plain function, or AsyncClient", "config")
-        return to_answer(answer)
-
-
-class Operations(Base):
+class Operations(Calls):
     """What a client and a group can both do."""
-
-    def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
-        wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
-        handling = _Handling(handlers) if handlers else None
-        try:
-            return self._handle.run(operation, params, wire, handling)
-        except McpError as error:
-            if handling is not None:
-                handling.add_cause(error)
-            respell(error, options or ())
-            raise
 
     def connect(self) -> None:
         """Connects and detects the era now. Any other call does so when it has to."""
@@ -96,14 +60,14 @@ class Operations(Base):
 
     @overload
     def call_tool(
-        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+        self, name: str, arguments: Arguments | None = None, **options: Unpack[CallOptions]
     ) -> CallToolResult: ...
     @overload
     def call_tool(
-        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+        self, name: str, arguments: Arguments | None = None, **options: Unpack[RoundOptions]
     ) -> CallToolResult | InputRequired: ...
     def call_tool(
-        self, name: str, arguments: Mapping[str, Any] | None = None, **options: Any
+        self, name: str, arguments: Arguments | None = None, **options: Any
     ) -> CallToolResult | InputRequired:
         """Calls a tool. It is never sent twice: if it fails and may have run, the error has `outcome_unknown`."""
         result = self._run("callTool", {"name": name, "arguments": arguments}, options)
@@ -159,8 +123,8 @@ class Operations(Base):
 class Client(ClientBase, Operations):
     """A connection to one server, in whichever era it speaks.
 
-    Calls block with the GIL released, and any number of threads can make them at once. A client that is dropped, or
-    still open at exit, closes by itself.
+    Any number of calls can run at once, and interrupting one cancels its request. A client is not tied to the thread,
+    task or event loop that opened it. It closes by itself when it is garbage collected or the program exits.
     """
 
     def discover(self, **options: Unpack[CallOptions]) -> DiscoverResult:
@@ -169,15 +133,13 @@ class Client(ClientBase, Operations):
 
     @overload
     def request(
-        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
+        self, method: str, params: Arguments | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]: ...
     @overload
     def request(
-        self, method: str, params: Mapping[str, Any] | None = None, **options: Unpack[RoundOptions]
+        self, method: str, params: Arguments | None = None, **options: Unpack[RoundOptions]
     ) -> dict[str, Any] | InputRequired: ...
-    def request(
-        self, method: str, params: Mapping[str, Any] | None = None, **options: Any
-    ) -> dict[str, Any] | InputRequired:
+    def request(self, method: str, params: Arguments | None = None, **options: Any) -> dict[str, Any] | InputRequired:
         """Sends an extension's request, never twice. What 2026-07-28 deprecates or removes is `unsupported`."""
         result = self._run("request", {"method": method, "params": params}, options)
         return round_or(RawObject.to_dict, result)
@@ -191,9 +153,9 @@ class Client(ClientBase, Operations):
         resource_subscriptions: Sequence[str] = (),
         **options: Unpack[CallOptions],
     ) -> Subscription:
-        """Subscribes to a modern server's changes, and waits until it agrees. A legacy server is `unsupported`."""
+        """Subscribes to a modern server's changes. On a legacy server this fails with `unsupported`."""
         wanted = listen_filter(tools_list_changed, prompts_list_changed, resources_list_changed, resource_subscriptions)
-        return Subscription(self, self._run("listen", wanted, options))
+        return Subscription(self, wanted, options)
 
     def login(self, *, timeout: Seconds | None = None) -> LoginResult:
         """Logs in now, even if there is a login. The `Auth` needs `browser`, `on_authorize` or client credentials."""
@@ -228,45 +190,6 @@ class Group(GroupBase, Operations):
     def client(self, name: str) -> Client:
         """One server's own client, as for logging in or listening. It closes with the group."""
         return self._member(Client, name)
-
-
-class Subscription:
-    """A server's changes, until it or the client is closed.
-
-    After a broken stream it reconnects with backoff, and then gives an event that is `missed`.
-    """
-
-    def __init__(self, client: Client, opened: RawObject) -> None:
-        self._client, self._id = client, opened.get("subscription")
-        self.acknowledged = SubscriptionFilter._of(opened.get("notifications"))
-        """What the server agreed to send, which may be less than was asked for."""
-
-    def next_event(self, *, timeout: Seconds | None = None) -> Notification | None:
-        """The next event, or None after the last. The error `timeout` loses no event."""
-        options = None if timeout is None else {"timeout": timeout}
-        event = self._client._run("nextEvent", {"subscription": self._id}, options)
-        return None if event.get("done") else Notification._of(event)
-
-    def close(self) -> None:
-        """Ends the subscription, and with it the loop of any thread that waits on it."""
-        self._client._handle.unlisten(self._id)
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Notification:
-        if (event := self.next_event()) is None:
-            raise StopIteration
-        return event
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __del__(self) -> None:
-        self.close()
 
 
 def probe(target: Target, **options: Unpack[ClientOptions]) -> ProbeReport:

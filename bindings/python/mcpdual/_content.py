@@ -177,7 +177,8 @@ class EmbeddedResource(_Block, type="resource"):
 class UnknownContent(_Block):
     """A block of a type that this release does not know. `to_dict` gives all of it."""
 
-    type: str = scalar("type", str, "")
+    # At run time this is the server's own string. Declared as `str`, it would stop `block.type == "text"` narrowing.
+    type: Literal["(any other type)"] = scalar("type", str, "")
 
 
 ContentBlock = TextContent | ImageContent | AudioContent | ResourceLink | EmbeddedResource | UnknownContent

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class McpError(Exception):
-    """A failure. Its text names the cause and holds no secret. A tool that reports `is_error` is not one."""
+    """A failure. Its text names the cause and holds no secret. A tool's own failure is a result instead."""
 
     __module__ = "mcpdual"
 
@@ -55,7 +55,7 @@ def error_from(raw: RawObject) -> McpError:
     try:
         data = raw.get("data")
     except McpError:
-        # Data that Python cannot hold must not hide the error.
+        # The data cannot be parsed, as when a number is too long. The error itself is still worth raising.
         data = None
     wait = raw.get("retryAfterMs")
     return McpError(

@@ -26,7 +26,7 @@ _MOST_WAITING_BYTES = 16 << 20
 _OVERHEAD_BYTES = 256
 # A timeout or a close must not wait for a slow handler to get through a flood.
 _MOST_PROGRESS_BEFORE_FAILURE = 16
-# Exit waits for a thread that watches a queue, so it never watches for long.
+# Python joins the watching thread at exit, so each of its waits must be short.
 _WATCH_MS = 250
 
 
@@ -123,7 +123,7 @@ class Call(Asked):
 
 
 def _on_a_thread(handler: Callable[..., Any], arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
-    """A plain handler may wait for a person. That must not hold up the loop, its executor, or exit."""
+    """A plain handler may wait for a person, so it gets a daemon thread: it then blocks neither the loop nor exit."""
     answer: concurrent.futures.Future[Any] = concurrent.futures.Future()
 
     def work() -> None:
@@ -131,7 +131,7 @@ def _on_a_thread(handler: Callable[..., Any], arguments: tuple[Any, ...]) -> asy
             try:
                 answer.set_result(handler(*arguments))
             except StopIteration as raised:
-                # An asyncio future cannot carry it.
+                # An asyncio future refuses StopIteration as its exception.
                 answer.set_exception(RuntimeError(f"the handler raised {raised!r}"))
             except BaseException as raised:
                 answer.set_exception(raised)
@@ -151,7 +151,7 @@ class Dispatcher:
         self._is_watched = False
         if (descriptor := self.queue.descriptor()) is not None:
             with contextlib.suppress(NotImplementedError):
-                # The context is empty so that the loop does not keep the first caller's variables.
+                # A reader keeps the context that it was added in, which must not be the first caller's.
                 contextvars.Context().run(loop.add_reader, descriptor, self._drain)
                 return
         self._watcher = concurrent.futures.ThreadPoolExecutor(1, "mcpdual-queue")
@@ -186,7 +186,8 @@ class Dispatcher:
             self._watch()
 
 
-# A dispatcher is kept by its loop's reader and by the clients that last used it. It keeps its loop, and so the id.
+# By the `id` of the loop. The loop's reader and the clients keep a dispatcher alive. The dispatcher keeps its loop
+# alive, so that id cannot be reused while the entry exists.
 _dispatchers: weakref.WeakValueDictionary[int, Dispatcher] = weakref.WeakValueDictionary()
 
 

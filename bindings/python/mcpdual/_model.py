@@ -67,7 +67,7 @@ class Model:
         return data.to_dict() if isinstance(data, RawObject) else {key: _copy(value) for key, value in data.items()}
 
     def to_json(self) -> str:
-        """The same as JSON. A whole result gives the server's own text."""
+        """Every field as JSON text. For a whole result, this is the text that the server sent."""
         data = self._data
         return data.to_json() if isinstance(data, RawObject) else dumps(data, type(self).__name__)
 
@@ -100,13 +100,13 @@ def _copy(value: Any) -> Any:
     return [_copy(item) for item in value] if type(value) is list else value
 
 
-def _kept(key: str, build: Callable[[Data], Any]) -> Any:
-    """A field that is built once."""
+def _cached(key: str, build: Callable[[Data], Any]) -> Any:
+    """A field that is built when it is first read, and then cached."""
     slot = f"wire:{key}"
 
     def read(model: Model) -> Any:
-        kept = model.__dict__
-        return kept[slot] if slot in kept else kept.setdefault(slot, build(model._data))
+        cache = model.__dict__
+        return cache[slot] if slot in cache else cache.setdefault(slot, build(model._data))
 
     return _Field(key, read)
 
@@ -130,16 +130,16 @@ def number(key: str, default: float | None = None, *, whole: bool = False) -> An
 
 
 def anything(key: str) -> Any:
-    return _kept(key, lambda data: data.get(key))
+    return _cached(key, lambda data: data.get(key))
 
 
 def mapping(key: str, *, required: bool = False) -> Any:
-    kept = _kept(key, lambda data: value if type(value := data.get(key)) is dict else {} if required else None).fget
+    cached = _cached(key, lambda data: value if type(value := data.get(key)) is dict else {} if required else None).fget
 
     def read(model: Model) -> Any:
-        # An item of a list is parsed already, and so keeps the value itself.
+        # A model inside a list is a parsed dict already, so its value needs no caching.
         data = model._data
-        return value if type(data) is dict and type(value := data.get(key)) is dict else kept(model)
+        return value if type(data) is dict and type(value := data.get(key)) is dict else cached(model)
 
     return _Field(key, read)
 
@@ -149,7 +149,7 @@ def strings(key: str) -> Any:
         items = data.get(key)
         return [item for item in items if type(item) is str] if type(items) is list else []
 
-    return _kept(key, build)
+    return _cached(key, build)
 
 
 def one(key: str, make: Callable[[Data], Model], *, required: bool = False) -> Any:
@@ -157,7 +157,7 @@ def one(key: str, make: Callable[[Data], Model], *, required: bool = False) -> A
         item = data.get(key)
         return make(item) if type(item) is dict else make({}) if required else None
 
-    return _kept(key, build)
+    return _cached(key, build)
 
 
 def many(key: str, make: Callable[[Data], Model]) -> Any:
@@ -165,9 +165,9 @@ def many(key: str, make: Callable[[Data], Model]) -> Any:
         try:
             items = data.get(key)
         except McpError:
-            # One item that Python cannot hold must not hide the rest.
+            # Some item cannot be parsed, as when a number is too long. Leave each as text, so the others can be read.
             assert isinstance(data, RawObject)
             return [make(item) for item in data.objects(key)]
         return [make(item) for item in items if type(item) is dict] if type(items) is list else []
 
-    return _kept(key, build)
+    return _cached(key, build)

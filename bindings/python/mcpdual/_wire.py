@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     Json: TypeAlias = dict[str, Any]
     Handlers: TypeAlias = dict[str, Callable[..., Any]]
 
-_DURATIONS = frozenset(["timeout", "max_timeout", "connect_timeout", "tcp_timeout", "idle_timeout", "probe_delay", "wait"])
+_DURATIONS = frozenset(
+    ["timeout", "max_timeout", "connect_timeout", "tcp_timeout", "idle_timeout", "probe_delay", "wait"]
+)
 # The core's names for "there is a handler", which only a handler may set.
 _DECLARATIONS = frozenset(["progress", "elicitation"])
 _LONGEST_MS = 1e18
@@ -24,7 +26,7 @@ def _wire_name(name: str) -> str:
 
 
 def milliseconds(length: Any) -> Any:
-    """What is not a length of time is left for the core to refuse."""
+    """Converts seconds or a `timedelta`. Any other value is passed on, so that the core refuses it by name."""
     seconds = length.total_seconds() if hasattr(length, "total_seconds") else length
     is_number = isinstance(seconds, (int, float)) and not isinstance(seconds, bool)
     return min(seconds * 1000, _LONGEST_MS) if is_number else length

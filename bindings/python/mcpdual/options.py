@@ -6,7 +6,7 @@ Lengths of time are seconds or a `timedelta`. None leaves an option unset.
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias, TypedDict
 
 from ._auth import Auth, AuthorizationRequest, TokenRequest
 from ._content import Implementation, PromptReference, ResourceTemplateReference
@@ -20,6 +20,18 @@ Answer: TypeAlias = ElicitResult | Mapping[str, Any]
 Token: TypeAlias = str | tuple[str, Seconds]
 """A bearer token, alone or with how long it may be used."""
 Reference: TypeAlias = PromptReference | ResourceTemplateReference | Mapping[str, str]
+
+
+class _Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
+class _PydanticModel(Protocol):
+    def model_dump(self) -> Any: ...
+
+
+Arguments: TypeAlias = Mapping[str, Any] | _Dataclass | _PydanticModel
+"""Anything that is sent as a JSON object."""
 ErrorKind: TypeAlias = Literal[
     "config",
     "connection",

@@ -43,10 +43,10 @@ impl Handle {
         on_event: Option<Py<PyAny>>,
     ) -> PyResult<RawObject> {
         let request = request(py, operation, params, options)?;
-        let caller = Arc::new(Caller { on_event, raised: OnceLock::new() });
-        let outcome = py.detach(|| boundary::run(&self.0, request, Some(caller.clone()), None));
+        let thread = Arc::new(WaitingThread { on_event, raised: OnceLock::new() });
+        let outcome = py.detach(|| boundary::run(&self.0, request, Some(thread.clone()), None));
         hooks::flush_log(py)?;
-        match caller.raised.get() {
+        match thread.raised.get() {
             Some(raised) => Err(raised.clone_ref(py)),
             None => outcome.map(RawObject).map_err(|error| hooks::error(py, error)),
         }
@@ -59,7 +59,8 @@ impl Handle {
 
 impl Handle {
     fn open(config: &Bound<'_, PyAny>, make: fn(&str) -> Result<boundary::Handle>) -> PyResult<Self> {
-        // Not on import, since the command needs the process's one logger for itself. `logging` applies the level.
+        // A process has one logger and the command installs its own, so this cannot happen on import.
+        // Python's `logging` filters by level.
         logs::capture(LevelFilter::Debug);
         let (py, config) = (config.py(), dumps(config, "the options")?);
         py.detach(|| make(&config)).map(Self).map_err(|error| hooks::error(py, error))
@@ -78,19 +79,19 @@ pub fn request(
 }
 
 /// The Python thread that waits in a call.
-struct Caller {
+struct WaitingThread {
     on_event: Option<Py<PyAny>>,
     /// What a handler or a signal raised. It cancels the call, and the caller gets it in place of that error.
     raised: OnceLock<PyErr>,
 }
 
-impl Caller {
+impl WaitingThread {
     fn attached<T>(&self, work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Option<T> {
         Python::try_attach(|py| work(py).map_err(|raised| drop(self.raised.set(raised))).ok())?
     }
 }
 
-impl Host for Caller {
+impl Host for WaitingThread {
     fn tick(&self) -> bool {
         self.attached(|py| py.check_signals().and_then(|()| hooks::flush_log(py))).is_some()
     }

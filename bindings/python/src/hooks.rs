@@ -37,7 +37,7 @@ pub fn refusal(py: Python<'_>, kind: ErrorKind, message: String) -> PyErr {
     error(py, Error::new(kind, message))
 }
 
-/// The built-in value that stands for a mapping, a path or a model. Anything else gives `NotImplemented`.
+/// Converts a value such as a dataclass or a date to one of JSON's types. Any other value is returned as it is.
 pub fn plain<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     call(value.py(), &hooks(value.py())?.make_plain, (value,))
 }

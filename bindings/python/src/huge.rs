@@ -1,4 +1,4 @@
-//! Reads a value that holds a huge string. jiter would decode that into a buffer of the same size first.
+//! Reads a huge string in pieces. jiter would first decode all of it into a buffer, which doubles the memory needed.
 
 use mcpdual_core::boundary::json;
 use pyo3::prelude::*;
@@ -7,7 +7,7 @@ use pyo3::types::{PyDict, PyList, PyString};
 use crate::read::parse_whole;
 
 const HUGE_BYTES: usize = 8 << 20;
-/// Enough for the text of an embedded resource in a prompt's message. Each level is one more scan.
+/// How deep to look for one: enough for an embedded resource in a prompt's message. Each level scans the text again.
 const DEEPEST: usize = 4;
 const MOST_PARTS: usize = 16;
 

@@ -29,7 +29,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-        // The core's own exit hook is not enough: Windows has none, and after Ctrl-C Python ends by that signal.
+        // The core's own exit hook does not run on Windows, or after Ctrl-C, when Python kills itself with SIGINT.
         // SAFETY: the function does not unwind, and does not use the interpreter, which is gone by then.
         unsafe { pyo3::ffi::Py_AtExit(Some(crate::close_every_client)) };
         Ok(())

@@ -56,7 +56,7 @@ pub fn parse_whole<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAn
     };
     match parsed {
         Ok(value) => Ok(value),
-        // jiter stops a little short of the core's limit.
+        // jiter's limit on nesting is a little lower than the core's, so Python's own parser takes over.
         Err(cause) if cause.error_type == JsonErrorType::RecursionLimitExceeded => {
             let parsed = hooks::call(py, &py.import("json")?.getattr("loads")?.unbind(), (json,));
             parsed.map_err(|error| if error.is_instance_of::<PyValueError>(py) { too_long() } else { error })

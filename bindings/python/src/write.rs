@@ -11,7 +11,7 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::hooks;
 
-/// The core checks the depth, and this only spares the stack. A raw request has one level around its parameters.
+/// Keeps the recursion from overflowing the stack. The core checks the exact limit, to which a raw request adds a level.
 const MOST_LEVELS: usize = json::MAX_DEPTH + 1;
 const STEPS_SHOWN: usize = 8;
 const KEY_SHOWN: usize = 40;
@@ -45,27 +45,35 @@ enum Failure {
 type Written = Result<(), Failure>;
 
 fn write(out: &mut JsonWriter<'_>, value: &Bound<'_, PyAny>, outer: Option<&Nest<'_>>) -> Written {
-    if write_if_scalar(out, value)? {
-        Ok(())
-    } else if let Ok(dict) = value.cast::<PyDict>() {
-        write_object(out, dict, &Nest::enter(value, outer)?)
-    } else if let Ok(list) = value.cast::<PyList>() {
-        write_array(out, list.iter(), &Nest::enter(value, outer)?)
-    } else if let Ok(tuple) = value.cast::<PyTuple>() {
-        write_array(out, tuple.iter(), &Nest::enter(value, outer)?)
-    } else {
-        let plain = hooks::plain(value)?;
-        if let Ok(dict) = plain.cast::<PyDict>() {
-            write_object(out, dict, &Nest::enter(value, outer)?)
-        } else if write_if_scalar(out, &plain)? {
-            Ok(())
-        } else {
-            Err(Failure::refused(format!("is of type {}", value.get_type().name()?)))
-        }
+    if write_if_built_in(out, value, value, outer)? || write_if_built_in(out, &hooks::plain(value)?, value, outer)? {
+        return Ok(());
     }
+    Err(Failure::refused(format!("is of type {}", value.get_type().name()?)))
 }
 
-/// Apart from `write`, whose every level would otherwise hold this function's large stack frame.
+/// `original` is what `value` was converted from. A conversion is a new object each time, so it would hide a cycle.
+fn write_if_built_in(
+    out: &mut JsonWriter<'_>,
+    value: &Bound<'_, PyAny>,
+    original: &Bound<'_, PyAny>,
+    outer: Option<&Nest<'_>>,
+) -> Result<bool, Failure> {
+    if write_if_scalar(out, value)? {
+        return Ok(true);
+    }
+    if let Ok(dict) = value.cast::<PyDict>() {
+        write_object(out, dict, &Nest::enter(original, outer)?)?;
+    } else if let Ok(list) = value.cast::<PyList>() {
+        write_array(out, list.iter(), &Nest::enter(original, outer)?)?;
+    } else if let Ok(tuple) = value.cast::<PyTuple>() {
+        write_array(out, tuple.iter(), &Nest::enter(original, outer)?)?;
+    } else {
+        return Ok(false);
+    }
+    Ok(true)
+}
+
+/// A function of its own, so that its large stack frame is not held once for each level of nesting.
 fn write_if_scalar(out: &mut JsonWriter<'_>, value: &Bound<'_, PyAny>) -> Result<bool, Failure> {
     if let Ok(string) = value.cast::<PyString>() {
         out.write_str(text(string)?)?;
@@ -128,7 +136,7 @@ fn text<'a>(string: &'a Bound<'_, PyString>) -> Result<&'a str, Failure> {
     string.to_str().map_err(|_| Failure::refused("has a lone surrogate, which is not Unicode text"))
 }
 
-/// By `int`'s own method, since that of a subclass may give anything.
+/// Calls `int.__repr__` directly, because a subclass may override it to return something other than digits.
 fn digits(integer: &Bound<'_, PyInt>) -> Result<String, Failure> {
     let spelled = integer.py().get_type::<PyInt>().call_method1("__repr__", (integer,));
     Ok(spelled.map_err(|_| Failure::refused("has more digits than Python will print"))?.extract()?)
@@ -140,7 +148,7 @@ impl<'a> Nest<'a> {
         if nest.depth <= MOST_LEVELS {
             return Ok(nest);
         }
-        // A cycle is looked for only here, where it must end up, so that other values pay nothing for it.
+        // Every cycle reaches the depth limit, so looking for one only here costs other values nothing.
         let mut addresses: Vec<_> = std::iter::successors(Some(&nest), |nest| nest.outer).map(|n| n.address).collect();
         addresses.sort_unstable();
         Err(match addresses.windows(2).any(|pair| pair[0] == pair[1]) {

@@ -15,6 +15,7 @@ import sys
 import threading
 
 import mcpdual
+import mypy.api
 import pytest
 from support import FIXTURE, ROOT, consent
 
@@ -96,6 +97,15 @@ def test_a_sample(code, serve, tmp_path, monkeypatch):
 def test_a_desktop_login_opens_the_browser(serve, tmp_path, monkeypatch):
     code = 'mcpdual.Client("https://secure.example.com/mcp", auth=mcpdual.Auth(browser=True)).list_tools()'
     test_a_sample(code, serve, tmp_path, monkeypatch)
+
+
+def test_the_readmes_samples_pass_mypy(tmp_path):
+    programs = [sample.values[0] for sample in samples() if sample.id.startswith("README.md")]
+    assert programs
+    for number, code in enumerate(programs):
+        (tmp_path / f"sample{number}.py").write_text(code)
+    report, errors, status = mypy.api.run(["--strict", "--config-file=", f"--cache-dir={os.devnull}", str(tmp_path)])
+    assert status == 0, report + errors
 
 
 def test_the_first_program_is_the_example():

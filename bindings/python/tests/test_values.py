@@ -1,14 +1,20 @@
 """Values cross between Python and JSON unchanged, or are refused with their place."""
 
 import copy
+import dataclasses
+import datetime
+import enum
 import gc
+import http
 import json
 import pickle
 import random
+import uuid
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
 import mcpdual
+import pydantic
 import pytest
 from mcpdual import CallToolResult
 from support import FIXTURE, fails
@@ -54,6 +60,53 @@ def test_values_that_stand_for_json_are_converted(client):
     assert there_and_back(client, value) == [{"1": "/a"}, {"type": "text", "text": "b"}]
 
 
+class Unit(enum.Enum):
+    METRE = "m"
+    PAIR = (1, 2)
+    EPOCH = datetime.date(1970, 1, 1)
+    NOTHING = None
+
+
+@dataclasses.dataclass(slots=True)
+class Box:
+    array: object
+
+
+class Booking(pydantic.BaseModel):
+    starts_at: datetime.date = pydantic.Field(alias="startsAt")
+    extra: object = None
+
+
+BOXED_LOOP = Box(None)
+BOXED_LOOP.array = BOXED_LOOP
+
+
+@pytest.mark.parametrize(
+    ("value", "sent"),
+    [
+        (list(Unit), ["m", [1, 2], "1970-01-01", None]),
+        (http.HTTPStatus.OK, 200),
+        (datetime.datetime(2026, 7, 28, 1, 2, 3, tzinfo=datetime.timezone.utc), "2026-07-28T01:02:03+00:00"),
+        (datetime.time(1, 2), "01:02:00"),
+        (uuid.UUID(int=1), "00000000-0000-0000-0000-000000000001"),
+        (Box([Box(Unit.METRE)]), {"array": [{"array": "m"}]}),
+        (Booking(startsAt="2026-07-28", extra=Unit.METRE), {"startsAt": "2026-07-28", "extra": "m"}),
+        (pydantic.RootModel[list[int]]([1]), [1]),
+    ],
+    ids=["enum", "int enum", "datetime", "time", "uuid", "dataclass", "pydantic", "pydantic root"],
+)
+def test_common_types_are_sent_as_their_json(client, value, sent):
+    assert there_and_back(client, value) == sent
+
+
+def test_the_arguments_themselves_can_be_a_dataclass(client):
+    assert client.call_tool("typed", Box([1])).structured_content["array"] == [1]
+
+    request = dataclasses.make_dataclass("Request", ["name"])("ask")
+    answers = client.request("tools/call", request, manual_input=True).answer({"answer": {"action": "decline"}})
+    assert client.request("tools/call", request, resume=answers)["structuredContent"] == {"action": "decline"}
+
+
 @pytest.mark.parametrize(
     ("value", "problem"),
     [
@@ -62,8 +115,12 @@ def test_values_that_stand_for_json_are_converted(client):
         ("secret\ud83d", "lone surrogate"),
         ({("secret",): 1}, "key of type tuple"),
         (LOOP, "contains itself"),
+        (BOXED_LOOP, "contains itself"),
+        (Box({"secret"}), r"array\[0\]\.array is of type set"),
+        (Box, "is of type type"),
+        (Booking(startsAt="2026-07-28", extra=object()), "pydantic cannot write the Booking"),
     ],
-    ids=["bytes", "nan", "surrogate", "key", "cycle"],
+    ids=["bytes", "nan", "surrogate", "key", "cycle", "dataclass cycle", "in a dataclass", "class", "pydantic"],
 )
 def test_what_json_cannot_hold_is_refused_without_being_quoted(client, value, problem):
     with fails("config", problem) as raised:

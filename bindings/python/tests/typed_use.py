@@ -1,11 +1,24 @@
-"""Checked by mypy and never run: what a user's type checker must conclude, and what it must refuse."""
+"""Checked by mypy and pyright, and never run: what a user's type checker must conclude, and what it must refuse."""
 
 import asyncio
+from dataclasses import dataclass
 from typing import Any
 
 import mcpdual
+import pydantic
 from mcpdual import CallToolResult, InputRequired
 from typing_extensions import assert_type
+
+
+@dataclass
+class Sum:
+    a: int
+    b: int
+
+
+class CheckedSum(pydantic.BaseModel):
+    a: int
+    b: int
 
 
 def blocking(client: mcpdual.Client, pending: InputRequired) -> None:
@@ -16,9 +29,19 @@ def blocking(client: mcpdual.Client, pending: InputRequired) -> None:
     assert_type(client.list_tools(cursor=None).tools[0].input_schema, dict[str, Any])
     if isinstance(block := result.content[0], mcpdual.TextContent):
         assert_type(block.text, str)
+    for block in result.content:
+        if block.type == "text":
+            assert_type(block.text, str)
+        elif block.type == "image":
+            assert_type(block, mcpdual.ImageContent)
+        elif str(block.type) == "scent":
+            print(block.to_dict())
     for event in client.listen(tools_list_changed=True):
         assert_type(event.missed, bool)
+    client.call_tool("add", Sum(1, 2))
+    client.call_tool("add", CheckedSum(a=1, b=2))
 
+    client.call_tool("echo", "text")  # type: ignore[call-overload]
     client.call_tool("echo", timeuot=1)  # type: ignore[call-overload]
     mcpdual.Client("https://example.com/mcp", legacy_sessions="yes")  # type: ignore[arg-type]
     mcpdual.Auth(grant="password")  # type: ignore[arg-type]
