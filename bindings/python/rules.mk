@@ -11,6 +11,7 @@ test: test-python
 lint: lint-python
 dist: dist-python
 soak: soak-python
+generate lint-generated: $(PYTOOLS_READY)
 
 $(PYTHON_ENV)/.ready $(PYTHON_RELEASE_ENV)/.ready: bindings/python/tests/requirements.txt $(PYTOOLS_READY)
 	$(PYTOOLS)/uv venv --quiet --clear --python $(PYTOOLS)/python $(@D)

@@ -6,55 +6,63 @@ a config file as one.
 """
 
 from . import _hooks, _native
-from ._auth import Auth, AuthorizationRequest, LoginResult, LogoutResult, TokenRequest
+from ._auth import Auth
 from ._blocking import Client, Group, probe
 from ._blocking_calls import Subscription
-from ._content import (
-    Annotations,
-    AudioContent,
-    BlobResourceContents,
-    ContentBlock,
-    EmbeddedResource,
-    Icon,
-    ImageContent,
-    Implementation,
-    Prompt,
-    PromptArgument,
-    PromptMessage,
-    PromptReference,
-    Resource,
-    ResourceContents,
-    ResourceLink,
-    ResourceTemplate,
-    ResourceTemplateReference,
-    TextContent,
-    TextResourceContents,
-    Tool,
-    ToolAnnotations,
-    UnknownContent,
-)
 from ._errors import McpError
 from ._model import Model
-from ._reports import Failure, GroupStatus, ProbeReport, ServerStatus, VersionSupport
-from ._results import (
+
+# `make generate` rewrites this import, and `__all__`.
+from ._types import (
+    Annotations,
+    AudioContent,
+    AuthorizationRequest,
+    BlobResourceContents,
     CallToolResult,
     CompleteResult,
     Completion,
+    ContentBlock,
     DiscoverResult,
     Elicitation,
     ElicitResult,
+    EmbeddedResource,
+    Failure,
     GetPromptResult,
+    GroupStatus,
+    Icon,
+    ImageContent,
+    Implementation,
     InputRequest,
     InputRequired,
     ListPromptsResult,
     ListResourcesResult,
     ListResourceTemplatesResult,
     ListToolsResult,
+    LoginResult,
+    LogoutResult,
     Notification,
+    ProbeReport,
     Progress,
+    Prompt,
+    PromptArgument,
+    PromptMessage,
+    PromptReference,
     ReadResourceResult,
+    Resource,
+    ResourceContents,
+    ResourceLink,
+    ResourceTemplate,
+    ResourceTemplateReference,
     ServerCapabilities,
+    ServerStatus,
     SubscriptionFilter,
+    TextContent,
+    TextResourceContents,
+    TokenRequest,
+    Tool,
+    ToolAnnotations,
+    UnknownContent,
+    VersionSupport,
 )
 
 __all__ = [
@@ -133,9 +141,9 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import _async
+        from . import _async, _async_calls
 
-        return globals().setdefault(name, getattr(_async, name))
+        return globals().setdefault(name, getattr(_async, name, None) or getattr(_async_calls, name))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

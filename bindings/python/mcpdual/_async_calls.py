@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ._base import Base
 from ._errors import McpError
 from ._loop import Call, Dispatcher, dispatcher_of
-from ._results import Notification, SubscriptionFilter
+from ._types import Notification, SubscriptionFilter
 from ._wire import respell
 
 if TYPE_CHECKING:

@@ -8,19 +8,19 @@ from ._auth import Auth
 from ._errors import McpError
 from ._hooks import to_builtin
 from ._native import Handle
-from ._results import InputRequired
+from ._types import InputRequired
 from ._wire import declare_handler, respell, take_handler, to_wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable
     from typing import Any, Literal, TypeVar
 
     from typing_extensions import Self, Unpack
 
     from ._native import RawObject
     from ._wire import Handlers, Json
-    from .options import ClientOptions, ConfigOptions, GroupOptions, Path, Reference, Target
+    from .options import ClientOptions, ConfigOptions, GroupOptions, Path, Target
 
     T = TypeVar("T")
     Member = TypeVar("Member", bound="ClientBase")
@@ -39,11 +39,6 @@ def _target(target: Any) -> Json:
     if isinstance(target, list | tuple) and target:
         return {"command": target[0], "args": target[1:]}
     raise McpError("the server must be a URL, or a list of a program and its arguments", "config")
-
-
-def completion(ref: Reference, argument: Mapping[str, str], context_arguments: Mapping[str, str] | None) -> Json:
-    context = {"context": {"arguments": context_arguments}} if context_arguments else {}
-    return {"ref": ref, "argument": argument, **context}
 
 
 def round_or(read: Callable[[RawObject], T], result: RawObject) -> T | InputRequired:
@@ -166,12 +161,3 @@ class GroupBase(Base):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.servers}>"
-
-
-def listen_filter(tools: bool, prompts: bool, resources: bool, uris: object) -> Json:
-    return {
-        "toolsListChanged": tools,
-        "promptsListChanged": prompts,
-        "resourcesListChanged": resources,
-        "resourceSubscriptions": uris,
-    }

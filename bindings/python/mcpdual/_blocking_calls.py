@@ -6,8 +6,8 @@ from sys import modules
 
 from ._base import Base
 from ._errors import McpError
-from ._results import Notification, SubscriptionFilter
-from ._topics import TOPICS, Asked
+from ._topics import TOPICS, AuthFailures
+from ._types import Notification, SubscriptionFilter
 from ._wire import respell
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .options import CallOptions, Seconds
 
 
-class _Handling(Asked):
+class _Handling(AuthFailures):
     """Runs one call's handlers."""
 
     __slots__ = ("handlers",)

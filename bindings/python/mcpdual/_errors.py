@@ -6,8 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ._error_kinds import ErrorKind
     from ._native import RawObject
-    from .options import ErrorKind
 
 
 class McpError(Exception):
@@ -69,3 +69,8 @@ def error_from(raw: RawObject) -> McpError:
         stderr=raw.get("stderr"),
         outcome_unknown=raw.get("outcomeUnknown"),
     )
+
+
+def is_interruption(outcome: object) -> bool:
+    """Whether a call was ended on this side, so that it should not wait for a slow handler to take its progress."""
+    return isinstance(outcome, McpError) and outcome.kind in ("timeout", "cancelled", "closed")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import gevent.monkey  # type: ignore[import-untyped]
 import gevent.queue  # type: ignore[import-untyped]
 
+from ._errors import is_interruption
 from ._native import Handle, Queue, RawObject
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ class _Dispatcher:
     def _drain(self) -> None:
         for id, topic, payload in self.queue.drain():
             if (inbox := self.inboxes.get(id)) is not None:
+                while is_interruption(payload) and not inbox.empty():
+                    inbox.get_nowait()
                 inbox.put((topic, payload))
         # An active watcher would keep `gevent.wait()` from returning.
         if not self.queue.running():
@@ -65,15 +68,20 @@ def run(
         queue.start(id, handle, operation, params, options)
         dispatcher.watch()
         while True:
+            if inbox.empty():
+                queue.resume_progress(id)
             topic, payload = inbox.get()
             queue.flush_log()
             if topic is None:
                 if isinstance(payload, RawObject):
                     return payload
                 raise payload
-            answer = on_event(topic, payload)
-            if topic != "progress":
-                queue.answer(id, answer)
+            if topic == "progress":
+                # The hub goes on draining while the handler waits, so more progress would pile up in the inbox.
+                queue.pause_progress(id)
+                on_event(topic, payload)
+            else:
+                queue.answer(id, on_event(topic, payload))
     finally:
         del dispatcher.inboxes[id]
         queue.cancel(id)

@@ -11,87 +11,70 @@ import itertools
 import os
 import threading
 import weakref
-from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ._errors import is_interruption
 from ._native import Handle, Queue, RawObject
-from ._topics import TOPICS, Asked
+from ._topics import TOPICS, AuthFailures
 
 if TYPE_CHECKING:
     from ._wire import Handlers
 
-# Like the core, a call drops the oldest progress when it comes faster than it is handled.
-_MOST_WAITING_BYTES = 16 << 20
-_OVERHEAD_BYTES = 256
-# A timeout or a close must not wait for a slow handler to get through a flood.
-_MOST_PROGRESS_BEFORE_FAILURE = 16
 # Python joins the watching thread at exit, so each of its waits must be short.
 _WATCH_MS = 250
 
 
-class Call(Asked):
+class Call(AuthFailures):
     """One running operation, and its events that have not been handled yet."""
 
-    __slots__ = ("asking", "dispatcher", "events", "id", "progress", "progress_bytes", "waiter")
+    __slots__ = ("asking", "dispatcher", "events", "id", "waiter")
 
     def __init__(self, dispatcher: Dispatcher, id: int) -> None:
         self.dispatcher, self.id, self.auth_cause = dispatcher, id, None
-        # Questions and the end, which follow all progress and are never dropped.
+        # Each is a topic and its JSON. The last has no topic, and the result or the exception.
         self.events: list[tuple[str | None, Any]] = []
-        # Made when it is needed, since most calls have none.
-        self.progress: deque[tuple[RawObject, int]] | None = None
-        self.progress_bytes = 0
         self.waiter: asyncio.Future[None] | None = None
         self.asking: asyncio.Task[None] | None = None
 
     def post(self, topic: str | None, payload: Any) -> None:
-        if topic == "progress":
-            self._add_progress(payload)
-        else:
-            self.events.append((topic, payload))
-            if type(payload) is not RawObject:
-                while self.progress and len(self.progress) > _MOST_PROGRESS_BEFORE_FAILURE:
-                    self._take_progress(self.progress)
+        if self.events and is_interruption(payload):
+            self.events.clear()
+        self.events.append((topic, payload))
         if self.waiter is not None and not self.waiter.done():
             self.waiter.set_result(None)
 
-    def _add_progress(self, step: RawObject) -> None:
-        if self.progress is None:
-            self.progress = deque()
-        size = len(step.to_json().encode()) + _OVERHEAD_BYTES
-        while self.progress and self.progress_bytes + size > _MOST_WAITING_BYTES:
-            self._take_progress(self.progress)
-        self.progress.append((step, size))
-        self.progress_bytes += size
-
-    def _take_progress(self, waiting: deque[tuple[RawObject, int]]) -> RawObject:
-        step, size = waiting.popleft()
-        self.progress_bytes -= size
-        return step
-
     async def outcome(self, handlers: Handlers) -> RawObject:
         """Handles events until the last. If this raises, the call goes on until `cancel`."""
+        is_paused = False
         while True:
-            if self.progress:
-                handled = handlers["progress"](*TOPICS["progress"][0](self._take_progress(self.progress)))
+            if not self.events:
+                if is_paused:
+                    self.dispatcher.queue.resume_progress(self.id)
+                    is_paused = False
+                self.waiter = self.dispatcher.loop.create_future()
+                await self.waiter
+                continue
+            topic, payload = self.events.pop(0)
+            if topic is None:
+                if type(payload) is not RawObject:
+                    self.add_cause(payload)
+                    raise payload
+                if self.asking is not None:
+                    self.asking.cancel()
+                return payload
+            if topic == "progress":
+                handled = handlers[topic](*TOPICS[topic][0](payload))
                 if handled is not None and inspect.isawaitable(handled):
+                    # The loop goes on draining while the handler waits, so more progress would pile up here.
+                    if not is_paused:
+                        self.dispatcher.queue.pause_progress(self.id)
+                        is_paused = True
                     await handled
-            elif self.events:
-                topic, payload = self.events.pop(0)
-                if topic is None:
-                    if type(payload) is not RawObject:
-                        self.add_cause(payload)
-                        raise payload
-                    if self.asking is not None:
-                        self.asking.cancel()
-                    return payload
+            else:
                 # In a task, so that the call can end while its handler still waits for a person.
                 self.asking = asyncio.create_task(self._answer(topic, handlers[topic], payload))
                 self.asking.add_done_callback(self._report_failure)
-            else:
-                self.waiter = self.dispatcher.loop.create_future()
-                await self.waiter
 
     async def _answer(self, topic: str, handler: Callable[..., Any], question: RawObject) -> None:
         arguments_of, to_answer = TOPICS[topic]

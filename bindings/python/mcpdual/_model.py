@@ -171,3 +171,12 @@ def many(key: str, make: Callable[[Data], Model]) -> Any:
         return [make(item) for item in items if type(item) is dict] if type(items) is list else []
 
     return _cached(key, build)
+
+
+def decode_base64(text: str) -> bytes:
+    import base64
+
+    try:
+        return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+    except ValueError as cause:
+        raise McpError(f"the server's base64 is invalid: {cause}", "protocol") from None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ._auth import AuthorizationRequest, TokenRequest
+from ._declared import AUTH_TOPICS
 from ._errors import McpError
-from ._results import Elicitation, InputRequest, Progress
+from ._types import AuthorizationRequest, Elicitation, InputRequest, Progress, TokenRequest
 from ._wire import milliseconds
 
 TYPE_CHECKING = False
@@ -14,19 +14,16 @@ if TYPE_CHECKING:
 
     from ._native import RawObject
 
-# The core must hear of these handlers' failures, since a group's other servers may share the call.
-_AUTH_TOPICS = frozenset(["token", "authorize", "loadLogin", "saveLogin"])
 
-
-class Asked:
-    """A call whose handlers the core may ask."""
+class AuthFailures:
+    """Remembers what a call's authorization handler raised, to make it the cause of the call's error."""
 
     __slots__ = ("auth_cause",)
     auth_cause: Exception | None
 
     def answer_for_failure(self, topic: str, raised: Exception) -> object:
-        """Raises it again, which cancels the call, unless it came from an authorization handler."""
-        if topic not in _AUTH_TOPICS:
+        """The answer that reports an authorization handler's failure. Any other is raised, which cancels the call."""
+        if topic not in AUTH_TOPICS:
             raise raised
         self.auth_cause = raised
         return {"error": f"{type(raised).__name__}: {raised}"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ._declared import DURATIONS, HANDLER_FLAGS
 from ._errors import McpError
 
 TYPE_CHECKING = False
@@ -12,11 +13,6 @@ if TYPE_CHECKING:
     Json: TypeAlias = dict[str, Any]
     Handlers: TypeAlias = dict[str, Callable[..., Any]]
 
-_DURATIONS = frozenset(
-    ["timeout", "max_timeout", "connect_timeout", "tcp_timeout", "idle_timeout", "probe_delay", "wait"]
-)
-# The core's names for "there is a handler", which only a handler may set.
-_DECLARATIONS = frozenset(["progress", "elicitation"])
 _LONGEST_MS = 1e18
 
 
@@ -36,9 +32,9 @@ def to_wire(options: Mapping[str, Any]) -> Json:
     wire = {}
     for name, value in options.items():
         # `connectTimeout=5` would reach the core, and mean 5 ms.
-        if not name.islower() or name in _DECLARATIONS:
+        if not name.islower() or name in HANDLER_FLAGS:
             raise McpError(f'there is no option called "{name}"', "config")
-        wire[_wire_name(name) if "_" in name else name] = milliseconds(value) if name in _DURATIONS else value
+        wire[_wire_name(name) if "_" in name else name] = milliseconds(value) if name in DURATIONS else value
     return wire
 
 

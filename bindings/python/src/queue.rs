@@ -83,6 +83,14 @@ impl Queue {
         Ok(())
     }
 
+    fn pause_progress(&self, id: u64) {
+        self.0.pause_progress(id);
+    }
+
+    fn resume_progress(&self, id: u64) {
+        self.0.resume_progress(id);
+    }
+
     fn running(&self) -> usize {
         self.0.running()
     }

@@ -2,14 +2,11 @@
 
 import asyncio
 import contextvars
-import json
 
 import mcpdual
 import pytest
 import uvloop
 from mcpdual import AsyncClient, ElicitResult
-from mcpdual._loop import Call
-from mcpdual._native import RawObject
 from support import fails, is_running, until
 
 
@@ -117,31 +114,39 @@ def test_closing_cancels_a_handler_that_still_waits(run, serve):
     run(main())
 
 
-def backlog(steps, message=""):
-    call = Call(None, 0)
-    for step in range(steps):
-        call.post("progress", RawObject(json.dumps({"progress": step, "message": message})))
-    return call
-
-
-def test_waiting_progress_is_bounded_by_its_size_and_keeps_the_newest():
-    call, seen = backlog(40, "x" * (1 << 20)), []
-    call.post(None, RawObject("{}"))
-    asyncio.run(call.outcome({"progress": lambda step: seen.append(step.progress)}))
-    assert seen == list(range(25, 40))
-
-
-def test_a_failure_overtakes_the_progress_that_waits_for_a_handler():
-    call, seen = backlog(1000), []
+def test_a_handler_that_is_behind_misses_no_progress_and_can_call_the_client(run, server):
+    seen = []
 
     async def note(step):
         seen.append(step.progress)
-        if step.progress == 0:
-            call.post(None, mcpdual.McpError("too late", "timeout"))
+        if step.progress % 1000 == 1:
+            await client.call_tool("echo", {"text": "meanwhile"})
 
-    with fails("timeout"):
-        asyncio.run(call.outcome({"progress": note}))
-    assert seen == [0, *range(984, 1000)]
+    async def main():
+        async with client:
+            await client.call_tool("progress", {"steps": 5000}, on_progress=note)
+
+    client = AsyncClient(server.target)
+    run(main())
+    assert seen == list(range(1, 5001))
+
+
+def test_a_flood_waits_in_the_core_and_its_time_limit_overtakes_it(run, serve, transport):
+    server, waiting = serve("modern", transport, "--hostile", "progress"), []
+
+    async def main():
+        async def stall(step):
+            [call] = client._dispatcher.calls.values()
+            while client._dispatcher.calls:
+                waiting.append(len(call.events))
+                await asyncio.sleep(0.005)
+
+        async with AsyncClient(server.target, protocol_version="2026-07-28") as client:
+            with fails("timeout"):
+                await client.call_tool("echo", {"text": "hi"}, on_progress=stall, timeout=1, max_timeout=1)
+
+    run(main())
+    assert max(waiting) < 200
 
 
 def test_a_cancelled_wait_loses_no_event(run, server):

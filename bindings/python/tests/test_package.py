@@ -8,7 +8,8 @@ from importlib import metadata, resources
 from pathlib import Path
 
 import mcpdual
-from support import output_of, python
+from mcpdual._topics import TOPICS
+from support import ROOT, output_of, python
 
 
 def test_it_is_one_typed_abi3_wheel_with_no_dependencies():
@@ -35,6 +36,11 @@ assert mcpdual.Client({serve().target!r}).call_tool("echo", {{"text": "hi"}}, ti
 print(*(name for name in sys.modules.keys() - before if not name.startswith("mcpdual")))
 """
     assert set(output_of([sys.executable, "-c", program]).split()) <= {"__future__"}
+
+
+def test_every_topic_of_the_core_has_a_conversion():
+    declared = json.loads((ROOT / "codegen/api.json").read_text())["topics"]
+    assert TOPICS.keys() == {"progress", *(topic["name"] for topic in declared)}
 
 
 def test_importing_starts_no_thread():
