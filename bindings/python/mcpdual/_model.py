@@ -19,30 +19,42 @@ _new = object.__new__
 
 
 class _Field(property):
-    def __init__(self, wire_name: str, read: Callable[[Model], Any]) -> None:
-        super().__init__(read)
-        self.wire_name = wire_name
-        self.__doc__ = f"`{wire_name}` on the wire."
+    wire_name: str
+
+
+def _field(wire_name: str, read: Callable[[Model], Any]) -> Any:
+    # Every field is made on import, and an `__init__` would make that several times slower.
+    field = _Field(read)
+    field.wire_name = wire_name
+    return field
 
 
 class Model:
     """A read-only view of a JSON object, parsed as it is read. A field of the wrong type counts as absent."""
 
     _data: Data
-    _wire_names: ClassVar[dict[str, str]] = {}
+    _found_wire_names: ClassVar[dict[str, str]]
     _implied: ClassVar[dict[str, str]] = {}
 
     def __init_subclass__(cls, **implied: str) -> None:
         """`implied` has the members that every object of this type has, such as a block's `type`."""
-        own = {name: value.wire_name for name, value in vars(cls).items() if isinstance(value, _Field)}
-        cls._wire_names = cls._wire_names | own
-        cls._implied = cls._implied | implied
+        if implied:
+            cls._implied = implied
+
+    @classmethod
+    def _wire_names(cls) -> dict[str, str]:
+        """Each field's name in JSON, by its name in Python. They are found on first use, to keep the import fast."""
+        if "_found_wire_names" not in vars(cls):
+            members = [member for base in reversed(cls.__mro__) for member in vars(base).items()]
+            cls._found_wire_names = {name: value.wire_name for name, value in members if isinstance(value, _Field)}
+        return cls._found_wire_names
 
     def __init__(self, **fields: Any) -> None:
         """Builds one from its fields in their Python names."""
-        for name in fields.keys() - self._wire_names.keys():
+        wire_names = self._wire_names()
+        for name in fields.keys() - wire_names.keys():
             raise TypeError(f"{type(self).__name__} has no field called {name!r}")
-        given = {self._wire_names[name]: value for name, value in fields.items() if value is not None}
+        given = {wire_names[name]: value for name, value in fields.items() if value is not None}
         self._data = RawObject(dumps(self._implied | given, type(self).__name__))
 
     @classmethod
@@ -83,7 +95,7 @@ class Model:
 
     def __repr__(self) -> str:
         shown = []
-        for name in self._wire_names:
+        for name in self._wire_names():
             try:
                 value = getattr(self, name)
             except McpError:
@@ -108,7 +120,7 @@ def _cached(key: str, build: Callable[[Data], Any]) -> Any:
         cache = model.__dict__
         return cache[slot] if slot in cache else cache.setdefault(slot, build(model._data))
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def scalar(key: str, kind: type, default: object = None) -> Any:
@@ -116,7 +128,7 @@ def scalar(key: str, kind: type, default: object = None) -> Any:
         value = model._data.get(key)
         return value if type(value) is kind else default
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def number(key: str, default: float | None = None, *, whole: bool = False) -> Any:
@@ -126,7 +138,7 @@ def number(key: str, default: float | None = None, *, whole: bool = False) -> An
             return int(value) if value.is_integer() else default
         return value if type(value) in (int, float) else default
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def anything(key: str) -> Any:
@@ -134,14 +146,19 @@ def anything(key: str) -> Any:
 
 
 def mapping(key: str, *, required: bool = False) -> Any:
-    cached = _cached(key, lambda data: value if type(value := data.get(key)) is dict else {} if required else None).fget
+    slot = f"wire:{key}"
 
     def read(model: Model) -> Any:
-        # A model inside a list is a parsed dict already, so its value needs no caching.
         data = model._data
-        return value if type(data) is dict and type(value := data.get(key)) is dict else cached(model)
+        # A model inside a list is a parsed dict already, so its value needs no caching.
+        if type(data) is dict and type(value := data.get(key)) is dict:
+            return value
+        if slot in (cache := model.__dict__):
+            return cache[slot]
+        value = data.get(key)
+        return cache.setdefault(slot, value if type(value) is dict else {} if required else None)
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def strings(key: str) -> Any:
