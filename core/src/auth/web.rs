@@ -12,6 +12,7 @@ use super::guard::Reach;
 use super::{ProtectedServer, failure};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject};
+use crate::base::names::FIXED_LIMIT;
 use crate::base::target::shown;
 use crate::net::{self, Location, Request};
 use crate::runtime::Job;
@@ -104,13 +105,14 @@ impl Web<'_> {
         self.reach.check_url(url).map_err(|why| self.refusal(url, why))?;
         log::debug!("{}: authorization: {verb} {}", self.label(), self.quote(&shown(url)));
         headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
-        let job = self.job.within(PATIENCE, "timeout");
+        let job = self.job.within(PATIENCE, FIXED_LIMIT);
         self.fetch(&job, verb, url, headers, body).await.map_err(|error| {
             if error.kind() == ErrorKind::Timeout && job.remaining().is_zero() && self.job.check().is_ok() {
                 let text =
                     format!("logging in needs {}, which did not answer within {PATIENCE:?}", self.quote(&shown(url)));
                 return Error::new(ErrorKind::Timeout, text);
             }
+            let error = error.in_slow_step(format_args!("no answer came"));
             // It says nothing of the MCP request, which must not pass for sent or for broken.
             let kind = match error.kind() {
                 ErrorKind::Auth | ErrorKind::Cancelled | ErrorKind::Closed => return error,
@@ -152,10 +154,14 @@ impl Web<'_> {
 
     /// An OAuth endpoint's answer that is not a success.
     pub fn refused(&self, what: &str, document: &Document) -> Error {
-        let said = ["error", "error_description"].map(|key| document.json.get_str(key).map(|text| self.quote(&text)));
-        let said: String = said.into_iter().flatten().map(|text| format!(": {text}")).collect();
+        let said = ["error", "error_description"]
+            .map(|key| document.json.get_str(key).map(|text| self.server.reporter.secrets.quote_briefly(&text)));
+        let said = said.into_iter().flatten().collect::<Vec<_>>().join(": ");
         let (place, status) = (self.quote(&shown(&document.url)), document.status);
-        let mut error = failure(format!("{place} answered {what} with HTTP {status}{said}"));
+        let mut error = failure(format!("{place} answered {what} with HTTP {status}"));
+        if !said.is_empty() {
+            error = error.quoting(&said);
+        }
         error.0.status = Some(status).filter(|_| !document.is_success());
         if document.is_passing_fault() { error.adding("Try again later") } else { error }
     }

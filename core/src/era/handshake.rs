@@ -7,10 +7,11 @@ use super::legacy;
 use super::{CallContext, Connection, Connector, RpcRequest};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::FIXED_LIMIT;
 use crate::base::version::{self, Version};
 use crate::runtime::Job;
 use crate::transport::http::old_transport;
-use crate::transport::{Answer, Channel, Dialect, Reply};
+use crate::transport::{Answer, Channel, Dialect, Reply, Sent};
 
 /// The limit on `server/discover` after a refused `initialize`, since some legacy servers never answer it.
 const LAST_CHANCE: Duration = Duration::from_secs(5);
@@ -106,6 +107,7 @@ impl<'a> Detection<'a> {
         log::debug!("{}: probing with {method} as {version}", reporter.label);
         let is_last_chance = self.initialize_error.is_some();
         let outcome = self.observe(method, version, is_last_chance).await;
+        let outcome = outcome.map_err(|unanswered| unanswered.into_error(&reporter.label, method));
         let (observed, error) = match &outcome {
             Ok(Some(reply)) => (Observed::Reply(reply), reply.to_error(reporter, method, self.caller.headers)),
             Ok(None) => (
@@ -133,8 +135,8 @@ impl<'a> Detection<'a> {
     }
 
     /// `None` is silence.
-    async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Result<Option<Reply>> {
-        let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, "connect_timeout");
+    async fn observe(&self, method: &str, version: Version, is_last_chance: bool) -> Sent<Option<Reply>> {
+        let job = self.caller.job.within(if is_last_chance { LAST_CHANCE } else { Duration::MAX }, FIXED_LIMIT);
         let (dialect, params) = (Dialect::modern(version), JsonObject::new());
         let rpc = RpcRequest::opening(self.caller.aside(&job), method, &params);
         let Connector { transport, options, .. } = self.connector;
@@ -144,7 +146,7 @@ impl<'a> Detection<'a> {
         let exchange = self.connector.start(&self.channel, &dialect, &rpc).await?;
         // An `initialize` that is queued behind an unread probe would pin a dual-era server to legacy.
         if legacy::IS_BUILT_IN && !is_last_chance {
-            return Ok(exchange.reply_unless_silent(options.probe_delay).await?);
+            return exchange.reply_unless_silent(options.probe_delay).await;
         }
         Ok(Some(exchange.reply().await?))
     }
@@ -160,9 +162,7 @@ impl<'a> Detection<'a> {
         );
         // Keeps the code, data and status of the refusal, if it was one.
         let refusal = self.initialize_error.clone().or(self.probe_error.clone());
-        let mut error = refusal.unwrap_or(Error::protocol("")).with_kind(ErrorKind::Version);
-        error.0.message = text;
-        error
+        refusal.unwrap_or(Error::protocol("")).with_kind(ErrorKind::Version).with_text(text)
     }
 
     /// Tells both attempts, where there were two and they differ.

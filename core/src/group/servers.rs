@@ -11,9 +11,10 @@ use super::names;
 use crate::base::error::{Error, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
+use crate::base::names::{CALL_HEADERS, CALL_META, CLIENT_ID, ISSUER, LEGACY_SESSION_ID};
 use crate::base::options::Options;
 use crate::base::process::ProcessMark;
-use crate::base::secrets::names_a_secret;
+use crate::base::secrets::{is_harmless_header, printable};
 use crate::base::topic::Topic;
 use crate::config::Config;
 use crate::ops::{Engine, List, Op, OpenClient, Request};
@@ -49,19 +50,22 @@ impl OpenGroup {
     pub fn new(config: Config, mut defaults: Options, wait: Duration, startup_wait: Duration) -> Result<Self> {
         #[cfg(feature = "auth")]
         if defaults.auth.as_ref().is_some_and(|auth| auth.is_for_one_server()) {
-            let advice = "Put it in that server's entry, or name its issuer";
+            let advice = format!("Put it in that server's entry, or set {ISSUER}");
             return Err(Error::config(format!(
-                "a token or a client_id belongs to one server, and a group would offer it to all. {advice}"
+                "a token or {CLIENT_ID} belongs to one server, and a group would offer it to all. {advice}"
             )));
         }
-        if let Some((name, _)) = defaults.headers.iter().find(|(name, _)| names_a_secret(name)) {
+        if let Some((name, _)) = defaults.headers.iter().find(|(name, value)| !is_harmless_header(name, value)) {
             return Err(Error::config(format!(
-                "the header {} holds a secret, and a group would send it to every server. Put it in one server's entry",
-                crate::base::secrets::printable(name)
+                "the header {} may hold a secret, and a group would send it to every server. Put it in the entry of \
+                 each server that needs it",
+                printable(name)
             )));
         }
         if defaults.legacy_session_id.is_some() {
-            return Err(Error::config("legacy_session_id belongs to one server: put it in that server's entry"));
+            return Err(Error::config(format!(
+                "{LEGACY_SESSION_ID} belongs to one server: put it in that server's entry"
+            )));
         }
         defaults.always_probes = true;
         if let Some(answerer) = config.on_input.clone() {
@@ -118,9 +122,9 @@ impl Servers {
         match request.op {
             Op::Connect => Box::pin(self.settle(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new()),
             Op::Status => Box::pin(self.status(job, request.params.get("after").and_then(json::integer))).await,
-            Op::List(_) if request.is_personal => {
-                Err(Error::config("headers and meta would go to every server: list on one server's client"))
-            }
+            Op::List(_) if request.is_personal => Err(Error::config(format!(
+                "{CALL_HEADERS} and {CALL_META} would go to every server: list on one server's client"
+            ))),
             Op::List(list) => {
                 Box::pin(self.refresh(job, list, request.options.fresh)).await?;
                 Ok(self.catalogue(list))
@@ -144,8 +148,7 @@ impl Servers {
             }
         }
         for (name, reason) in newly_absent {
-            let (name, reason) =
-                (crate::base::secrets::printable(&name), reason.as_deref().unwrap_or("no answer in time"));
+            let (name, reason) = (printable(&name), reason.as_deref().unwrap_or("no answer in time"));
             log::warn!("{name} is left out of the group's {}: {reason}", list.member);
         }
         merged(list, listings.iter().map(|listing| &**listing), &left_out)
@@ -286,7 +289,10 @@ impl Servers {
         let mut revision = self.revision.subscribe();
         loop {
             let Some(until) = until(&mut self.members.lock()) else { return Ok(()) };
-            self.questions.serve_until(job, Some(until), revision.changed()).await?;
+            let changed = self.questions.serve_until(job, Some(until), revision.changed()).await;
+            changed.map_err(|error| {
+                error.in_slow_step(format_args!("a server of the group did not start and send its list"))
+            })?;
         }
     }
 

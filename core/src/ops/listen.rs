@@ -10,6 +10,7 @@ use super::{Engine, Request};
 use crate::base::error::{Error, ErrorKind, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
+use crate::base::names::LISTEN;
 use crate::era::{Listener, RpcRequest};
 use crate::runtime::{Backlog, Job, Stop, spawn};
 use crate::wire::{Notification, method};
@@ -79,7 +80,12 @@ impl Engine {
                 .map(|event| Ok(Some(event)))
                 .or_else(|| state.end.clone().map(|end| end.map(|()| None))),
         });
-        match self.questions.serve(job, next).await? {
+        match self
+            .questions
+            .serve(job, next)
+            .await
+            .map_err(|error| error.in_slow_step(format_args!("no event came")))?
+        {
             Ok(Some(Notification { method, params })) => {
                 let is_missed = method == MISSED;
                 Ok(JsonObject::new()
@@ -128,7 +134,9 @@ impl Engine {
             let failure = || state.end.clone().map(|end| Err(end.err().unwrap_or_else(unacknowledged)));
             state.acknowledged.clone().map(Ok).or_else(failure)
         });
-        let acknowledged = self.questions.serve(job, acknowledged).await?;
+        let acknowledged = self.questions.serve(job, acknowledged).await.map_err(|error| {
+            error.in_slow_step(format_args!("{} did not acknowledge the subscription", self.reporter.label))
+        })?;
         job.check()?;
         let result = JsonObject::new().with("subscription", unclaimed.1).with("notifications", acknowledged?);
         std::mem::forget(unclaimed);
@@ -220,7 +228,7 @@ impl Pump<'_> {
         }
         if granted.len() == 0 {
             let text =
-                format!("{} agreed to send none of the notifications that listen asked for", engine.reporter.label);
+                format!("{} agreed to send none of the notifications that were asked for", engine.reporter.label);
             return Err(Error::new(ErrorKind::Unsupported, text));
         }
         // Whatever changed before this moment was not announced.
@@ -273,14 +281,14 @@ fn checked_filter(given: &JsonObject) -> Result<JsonObject> {
             _ => {
                 let expected = "toolsListChanged, promptsListChanged and resourcesListChanged as booleans, and resourceSubscriptions as URIs";
                 return Err(Error::config(format!(
-                    "listen cannot take {} so: it takes {expected}",
+                    "{LISTEN} cannot take {} in that form: it takes {expected}",
                     crate::base::secrets::printable(&field)
                 )));
             }
         }
     }
     if filter.len() == 0 {
-        Err(Error::config("listen needs at least one kind of notification to ask for"))
+        Err(Error::config(format!("{LISTEN} needs at least one kind of notification to ask for")))
     } else {
         Ok(filter)
     }

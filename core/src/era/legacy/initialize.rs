@@ -4,6 +4,7 @@ use super::convert;
 use super::session::{self, Session};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::PROTOCOL_VERSION;
 use crate::base::version::{self, Era, Version};
 use crate::era::{CallContext, Connection, Connector, Refusal, RpcRequest};
 use crate::transport::{Answer, Channel, Dialect, Outgoing, Reply};
@@ -46,7 +47,7 @@ pub(crate) async fn initialize(
     let reply = connector
         .exchange_after_refusal(channel, &dialect, &RpcRequest::opening(caller, INITIALIZE, &params))
         .await
-        .map_err(Error::from)?;
+        .map_err(|unanswered| unanswered.into_error(&reporter.label, INITIALIZE))?;
 
     let answered = match &reply.answer {
         Answer::Result(result) if reply.accepted() => {
@@ -87,7 +88,7 @@ pub(crate) async fn initialize(
 
     let announcement = Outgoing::unanswered(wire::notification(INITIALIZED, None), &dialect, caller.headers);
     let announcing = async { channel.start(caller.job, announcement).await?.reply().await };
-    let receipt = announcing.await.map_err(Error::from)?;
+    let receipt = announcing.await.map_err(|unanswered| unanswered.into_error(&reporter.label, INITIALIZED))?;
     // A server that does not know the notification is not waiting for it.
     if !receipt.accepted() && receipt.code() != Some(code::METHOD_NOT_FOUND) {
         let error = receipt.to_error(reporter, INITIALIZED, caller.headers);
@@ -116,7 +117,7 @@ pub(crate) async fn initialize_pinned(
     if let Some(connection) = session::adopt(connector, channel, Some(pinned)) {
         return Ok(connection);
     }
-    let advice = format!("protocol_version is pinned to {pinned}: leave it at auto to have the version detected");
+    let advice = format!("{PROTOCOL_VERSION} is pinned to {pinned}: leave it at auto to have the version detected");
     let sessions = connector.options.keeps_sessions();
     let connection =
         initialize(connector, caller, channel, pinned, sessions).await.map_err(|refusal| match refusal {
