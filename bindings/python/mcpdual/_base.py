@@ -6,20 +6,21 @@ import os
 
 from ._auth import Auth
 from ._errors import McpError
+from ._hooks import to_builtin
 from ._native import Handle
-from ._results import InputRequired
+from ._types import InputRequired
 from ._wire import declare_handler, respell, take_handler, to_wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable
     from typing import Any, Literal, TypeVar
 
     from typing_extensions import Self, Unpack
 
     from ._native import RawObject
     from ._wire import Handlers, Json
-    from .options import ClientOptions, ConfigOptions, GroupOptions, Path, Reference, Target
+    from .options import ClientOptions, ConfigOptions, GroupOptions, Path, Target
 
     T = TypeVar("T")
     Member = TypeVar("Member", bound="ClientBase")
@@ -38,11 +39,6 @@ def _target(target: Any) -> Json:
     if isinstance(target, list | tuple) and target:
         return {"command": target[0], "args": target[1:]}
     raise McpError("the server must be a URL, or a list of a program and its arguments", "config")
-
-
-def completion(ref: Reference, argument: Mapping[str, str], context_arguments: Mapping[str, str] | None) -> Json:
-    context = {"context": {"arguments": context_arguments}} if context_arguments else {}
-    return {"ref": ref, "argument": argument, **context}
 
 
 def round_or(read: Callable[[RawObject], T], result: RawObject) -> T | InputRequired:
@@ -77,14 +73,17 @@ class Base:
         self._declared = {"elicitation": True} if "elicitation" in handlers else None
 
     def _prepare(self, params: Json, options: Json) -> tuple[Json, Handlers]:
-        """Moves the options that are parameters to `params`, and gives the others and the call's handlers."""
+        """Moves `cursor` and `resume` into `params`. Returns the other options for the core, and the handlers."""
         if (cursor := options.pop("cursor", None)) is not None:
             params["cursor"] = cursor
         if (resume := options.pop("resume", None)) is not None:
             if not isinstance(resume, dict) or "inputResponses" not in resume:
                 raise McpError("the option resume must be what InputRequired.answer returned", "config")
-            # A raw request keeps the protocol's parameters one level down.
-            params |= {"params": {**(params["params"] or {}), **resume}} if "method" in params else resume
+            # For `request`, the protocol's parameters are nested under `params`.
+            if "method" in params:
+                params["params"] = {**(to_builtin(params["params"]) or {}), **resume}
+            else:
+                params |= resume
             options["manual_input"] = True
         progress = take_handler(options, "on_progress", "progress")
         wire = to_wire(options) | (self._declared or {})
@@ -162,12 +161,3 @@ class GroupBase(Base):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.servers}>"
-
-
-def listen_filter(tools: bool, prompts: bool, resources: bool, uris: object) -> Json:
-    return {
-        "toolsListChanged": tools,
-        "promptsListChanged": prompts,
-        "resourcesListChanged": resources,
-        "resourceSubscriptions": uris,
-    }

@@ -6,12 +6,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ._error_kinds import ErrorKind
     from ._native import RawObject
-    from .options import ErrorKind
 
 
 class McpError(Exception):
-    """A failure. Its text names the cause and holds no secret. A tool that reports `is_error` is not one."""
+    """A failure. Its text names the cause and holds no secret. A tool's own failure is a result instead."""
 
     __module__ = "mcpdual"
 
@@ -55,7 +55,7 @@ def error_from(raw: RawObject) -> McpError:
     try:
         data = raw.get("data")
     except McpError:
-        # Data that Python cannot hold must not hide the error.
+        # The data cannot be parsed, as when a number is too long. The error itself is still worth raising.
         data = None
     wait = raw.get("retryAfterMs")
     return McpError(
@@ -69,3 +69,8 @@ def error_from(raw: RawObject) -> McpError:
         stderr=raw.get("stderr"),
         outcome_unknown=raw.get("outcomeUnknown"),
     )
+
+
+def is_interruption(outcome: object) -> bool:
+    """Whether a call was ended on this side, so that it should not wait for a slow handler to take its progress."""
+    return isinstance(outcome, McpError) and outcome.kind in ("timeout", "cancelled", "closed")
