@@ -247,6 +247,11 @@ impl Error {
         self.renaming(|option| keys.spell(option))
     }
 
+    /// Names each option as one that is given to a single call.
+    pub(crate) fn of_this_call(self) -> Self {
+        self.renaming(|key| Some(names::option(&format!("call.{key}"))))
+    }
+
     /// Replaces each option's name for which `replacement` has one, given the option's key.
     pub(crate) fn renaming(self, replacement: impl Fn(&str) -> Option<String>) -> Self {
         let text = names::replace(&self.0.text, replacement);

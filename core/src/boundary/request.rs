@@ -4,7 +4,7 @@ use crate::api::named_operation;
 use crate::base::error::{Error, Result, guarded};
 use crate::base::fields::{Field, each_field};
 use crate::base::json::{self, JsonObject};
-use crate::base::names::{self, LISTEN, NEXT_EVENT};
+use crate::base::names::{LISTEN, NEXT_EVENT};
 use crate::base::secrets::printable;
 use crate::ops::{CallOptions, Op, Request};
 
@@ -77,8 +77,7 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
 }
 
 fn set(options: &mut CallOptions, field: Field) -> Result<()> {
-    let of_this_call = |error: Error| error.renaming(|key| Some(names::option(&format!("call.{key}"))));
-    if options.read_option(field).map_err(of_this_call)? {
+    if options.read_option(field).map_err(Error::of_this_call)? {
         return Ok(());
     }
     // A binding sets these two for its user's handlers, which have other names there.

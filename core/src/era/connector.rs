@@ -249,7 +249,7 @@ impl Connector {
                 match verdicts.begin_probe(url) {
                     Ok(turn) => _probing = Some(turn),
                     Err(finished) => {
-                        drop(call.job.wait_until(Some(after(OTHER_PROBE_TIMEOUT)), finished.wait()).await?)
+                        call.job.wait_until(Some(after(OTHER_PROBE_TIMEOUT)), finished.wait()).await?;
                     }
                 }
                 recall()

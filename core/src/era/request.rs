@@ -31,7 +31,7 @@ impl<'a> CallContext<'a> {
         Self { job, meta: None, wants_progress: false, ..self }
     }
 
-    /// Whether what it is told may hold for it alone. Any header can be a credential, as `X-Api-CacheKey` is.
+    /// Such a call shares no answer with others, since any header can be a credential, as `X-Api-Key` is.
     pub fn has_own_headers(&self) -> bool {
         !self.headers.is_empty()
     }

@@ -11,7 +11,7 @@ use super::names;
 use crate::base::error::{Error, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
-use crate::base::names::{CALL_HEADERS, CALL_META, CLIENT_ID, ISSUER, LEGACY_SESSION_ID};
+use crate::base::names::{CALL_HEADERS, CALL_META, LEGACY_SESSION_ID};
 use crate::base::options::Options;
 use crate::base::process::ProcessMark;
 use crate::base::secrets::{is_harmless_header, printable};
@@ -50,6 +50,7 @@ impl OpenGroup {
     pub fn new(config: Config, mut defaults: Options, wait: Duration, startup_wait: Duration) -> Result<Self> {
         #[cfg(feature = "auth")]
         if defaults.auth.as_ref().is_some_and(|auth| auth.is_for_one_server()) {
+            use crate::base::names::{CLIENT_ID, ISSUER};
             let advice = format!("Put it in that server's entry, or set {ISSUER}");
             return Err(Error::config(format!(
                 "a token or {CLIENT_ID} belongs to one server, and a group would offer it to all. {advice}"
@@ -293,8 +294,9 @@ impl Servers {
         loop {
             let Some(until) = until(&mut self.members.lock()) else { return Ok(()) };
             let changed = self.questions.serve_until(job, Some(until), revision.changed()).await;
+            // Until a call has found its server, only its own limits apply.
             changed.map_err(|error| {
-                error.in_slow_step(format_args!("a server of the group did not start and send its list"))
+                error.in_slow_step(format_args!("a server of the group did not start and send its list")).of_this_call()
             })?;
         }
     }

@@ -97,7 +97,8 @@ impl Engine {
             _ => self.process.check()?,
         }
         if let Op::NextEvent(subscription) = request.op {
-            return Box::pin(self.subscriptions.next_event(job, subscription)).await;
+            let event = Box::pin(self.subscriptions.next_event(job, subscription)).await;
+            return event.map_err(|error| request.name_own_limits(error));
         }
         let _membership = self.running_calls.join(job);
         job.check()?;
