@@ -9,7 +9,6 @@ from ._base import Base
 from ._errors import McpError
 from ._loop import Call, Dispatcher, dispatcher_of
 from ._types import Notification, SubscriptionFilter
-from ._wire import respell
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -38,11 +37,7 @@ class AsyncCalls(Base):
         if dispatcher is None or dispatcher.loop is not loop:
             dispatcher = self._dispatcher = dispatcher_of(loop)
         wire, handlers = self._prepare(params, options) if options else (self._declared, self._handlers)
-        try:
-            return dispatcher.start(self._handle, operation, params, wire), handlers
-        except McpError as error:
-            respell(error, options or ())
-            raise
+        return dispatcher.start(self._handle, operation, params, wire), handlers
 
     async def _run(self, operation: str, params: Json, options: Any = None) -> RawObject:
         call, handlers = self._start(operation, params, options)

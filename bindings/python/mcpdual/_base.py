@@ -9,7 +9,7 @@ from ._errors import McpError
 from ._hooks import to_builtin
 from ._native import Handle
 from ._types import InputRequired
-from ._wire import declare_handler, respell, take_handler, to_wire
+from ._wire import declare_handler, take_handler, to_wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,18 +55,12 @@ class Base:
     def _open(self, make: Callable[[object], Handle], subject: Json, options: Json) -> None:
         handlers = take_handler(options, "on_elicitation", "elicitation")
         handlers |= declare_handler(options, "on_input", "input")
-        names = ["config_text", *options]
         if (auth := options.get("auth")) is not None:
             if not isinstance(auth, Auth):
                 raise McpError("the option auth must be an mcpdual.Auth", "config")
             options["auth"] = to_wire(auth._options)
             handlers |= auth._handlers
-            names += auth._options
-        try:
-            self._adopt(make(to_wire(options) | subject), handlers)
-        except McpError as error:
-            respell(error, names)
-            raise
+        self._adopt(make(to_wire(options) | subject), handlers)
 
     def _adopt(self, handle: Handle, handlers: Handlers) -> None:
         self._handle, self._handlers = handle, handlers

@@ -8,7 +8,6 @@ from ._base import Base
 from ._errors import McpError
 from ._topics import TOPICS, AuthFailures
 from ._types import Notification, SubscriptionFilter
-from ._wire import respell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +58,6 @@ class Calls(Base):
         except McpError as error:
             if handling is not None:
                 handling.add_cause(error)
-            respell(error, options or ())
             raise
 
 

@@ -7,7 +7,7 @@ from ._errors import McpError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias
 
     Json: TypeAlias = dict[str, Any]
@@ -31,19 +31,11 @@ def milliseconds(length: Any) -> Any:
 def to_wire(options: Mapping[str, Any]) -> Json:
     wire = {}
     for name, value in options.items():
-        # `connectTimeout=5` would reach the core, and mean 5 ms.
+        # The core would accept `connectTimeout=5`, and read it as 5 ms.
         if not name.islower() or name in HANDLER_FLAGS:
             raise McpError(f'there is no option called "{name}"', "config")
         wire[_wire_name(name) if "_" in name else name] = milliseconds(value) if name in DURATIONS else value
     return wire
-
-
-def respell(error: McpError, names: Iterable[str]) -> None:
-    """Makes an error name options as the caller wrote them."""
-    if error.kind == "config":
-        for name in names:
-            error.message = error.message.replace(_wire_name(name), name)
-        error.args = (error.message,)
 
 
 def take_handler(options: Json, name: str, topic: str) -> Handlers:
