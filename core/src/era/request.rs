@@ -1,4 +1,4 @@
-//! One request and its reply, in a given dialect, which nothing here changes.
+//! Sends one request and reads its reply, in a given era and version. `send` deals with a refusal.
 
 use std::sync::atomic::Ordering;
 
@@ -25,13 +25,14 @@ pub(crate) struct CallContext<'a> {
 }
 
 impl<'a> CallContext<'a> {
-    /// For requests that the call needs but did not ask for. They keep its headers, which may be its credentials.
-    pub fn aside(self, job: &'a Job) -> Self {
+    /// The context for a request that we make on the call's behalf, such as a probe. It has the call's headers, which
+    /// may be its credentials, but not its `_meta` or progress.
+    pub fn for_own_request(self, job: &'a Job) -> Self {
         Self { job, meta: None, wants_progress: false, ..self }
     }
 
-    /// Whether what it is told may hold for it alone. Any header can be a credential, as `X-Api-Key` is.
-    pub fn is_personal(&self) -> bool {
+    /// Whether what it is told may hold for it alone. Any header can be a credential, as `X-Api-CacheKey` is.
+    pub fn has_own_headers(&self) -> bool {
         !self.headers.is_empty()
     }
 }
@@ -44,7 +45,7 @@ pub(crate) trait Listener: Sync {
 
 #[derive(Clone, Copy)]
 pub(crate) struct RpcRequest<'a> {
-    pub caller: CallContext<'a>,
+    pub call: CallContext<'a>,
     pub method: &'a str,
     pub params: &'a JsonObject,
     /// The caller's headers and any that mirror its arguments.
@@ -54,18 +55,19 @@ pub(crate) struct RpcRequest<'a> {
     pub continues: bool,
     /// Whether this sets up the connection.
     pub is_opening: bool,
-    /// Whether a bare 401 on a session of ours comes back instead of starting a login.
+    /// Whether a 401 with no challenge, on a session that we opened, is returned instead of starting a login. It may
+    /// only mean that the session is lost.
     pub defers_login: bool,
     pub listener: Option<&'a dyn Listener>,
 }
 
 impl<'a> RpcRequest<'a> {
-    pub fn new(caller: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
+    pub fn new(call: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
         Self {
-            caller,
+            call,
             method,
             params,
-            headers: caller.headers,
+            headers: call.headers,
             has_effects: false,
             continues: false,
             is_opening: false,
@@ -74,8 +76,8 @@ impl<'a> RpcRequest<'a> {
         }
     }
 
-    pub fn opening(caller: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
-        Self { is_opening: true, ..Self::new(caller, method, params) }
+    pub fn opening(call: CallContext<'a>, method: &'a str, params: &'a JsonObject) -> Self {
+        Self { is_opening: true, ..Self::new(call, method, params) }
     }
 }
 
@@ -106,12 +108,11 @@ impl Connector {
         dialect: &'a Dialect,
         rpc: &RpcRequest<'a>,
     ) -> Sent<Exchange<'a>> {
-        let RpcRequest { caller, method, params, headers, .. } = *rpc;
-        let capabilities = self.capabilities[usize::from(caller.elicits)].as_str();
+        let RpcRequest { call, method, params, headers, .. } = *rpc;
+        let capabilities = self.capabilities[usize::from(call.elicits)].as_str();
         let version = dialect.version.filter(|_| dialect.era == Era::Modern);
         let modern = version.map(|version| (version, self.client_info.as_str(), capabilities));
-        let body =
-            Envelope { id, method, modern, meta: caller.meta, wants_progress: caller.wants_progress }.encode(params);
+        let body = Envelope { id, method, modern, meta: call.meta, wants_progress: call.wants_progress }.encode(params);
         let name = match method {
             _ if !self.transport.has_headers() => None,
             method::CALL_TOOL | method::GET_PROMPT => params.get_str("name"),
@@ -124,7 +125,7 @@ impl Connector {
         let defers_login = rpc.defers_login && self.owns_session(dialect);
         channel
             .start(
-                caller.job,
+                call.job,
                 Outgoing { id: Some(id), method, name, body, dialect, headers, cancellable, has_effects, defers_login },
             )
             .await
@@ -134,8 +135,8 @@ impl Connector {
         dialect.session.is_some() && self.options.legacy_session_id.is_none()
     }
 
-    /// Some servers hang up after a refusal without saying so, and the next request meets that close. So this one,
-    /// which must be harmless, goes once more if its connection is lost.
+    /// Some servers close the connection after a refusal without saying so, which breaks the next request. So this
+    /// sends `rpc` once more if its connection is lost. `rpc` must have no effects.
     pub async fn exchange_after_refusal(
         &self,
         channel: &Channel,
@@ -164,9 +165,9 @@ impl Connector {
                     listener.overflowed();
                 }
                 listener.accept(notification)
-            } else if rpc.caller.wants_progress && is_progress_of(id, &notification) {
+            } else if rpc.call.wants_progress && is_progress_of(id, &notification) {
                 notification.params.remove(meta::PROGRESS_TOKEN);
-                rpc.caller.job.progress(crate::wire::without_nulls(notification.params)).await
+                rpc.call.job.progress(crate::wire::without_nulls(notification.params)).await
             } else {
                 Ok(())
             };

@@ -1,4 +1,4 @@
-//! The eras of HTTP endpoints, shared by all clients in the process. Time is an argument.
+//! The eras that detection has found for HTTP endpoints, shared by all clients in the process. It reads no clock.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,7 +31,7 @@ pub(crate) struct Verdicts {
 }
 
 /// The right to probe an endpoint while other clients wait.
-pub(super) struct Turn<'a> {
+pub(super) struct ProbeGuard<'a> {
     verdicts: &'a Verdicts,
     url: &'a Url,
 }
@@ -70,20 +70,22 @@ impl Verdicts {
         known.remove(&url.origin().ascii_serialization());
     }
 
-    /// The turn, or the end of the probe that is already under way.
-    pub(super) fn take_turn<'a>(&'a self, url: &'a Url) -> Result<Turn<'a>, Arc<SetOnce<()>>> {
+    /// If another client is already probing `url`, the error is a signal that is set when that probe ends.
+    pub(super) fn begin_probe<'a>(&'a self, url: &'a Url) -> Result<ProbeGuard<'a>, Arc<SetOnce<()>>> {
         let mut probing = self.probing.lock();
         if let Some(finished) = probing.get(url.as_str()) {
             return Err(finished.clone());
         }
         probing.insert(url.to_string(), Arc::default());
-        Ok(Turn { verdicts: self, url })
+        Ok(ProbeGuard { verdicts: self, url })
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for ProbeGuard<'_> {
     fn drop(&mut self) {
         let finished = self.verdicts.probing.lock().remove(self.url.as_str());
-        finished.inspect(|finished| drop(finished.set(())));
+        if let Some(finished) = finished {
+            let _ = finished.set(());
+        }
     }
 }
