@@ -1,4 +1,4 @@
-//! The methods of `dev.mcpdual.Native`, where each is documented. One that can fail returns the error's JSON, or null.
+//! The methods of `dev.mcpdual.internal.Native`, where each is documented. One that can fail returns the error's JSON, or null.
 
 mod caller;
 mod env;
@@ -39,22 +39,22 @@ fn quietly(work: impl FnOnce() -> Result<()>) {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_newId(_: Env, _: jclass) -> jlong {
+extern "system" fn Java_dev_mcpdual_internal_Native_newId(_: Env, _: jclass) -> jlong {
     table::new_id()
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_openClient(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
+extern "system" fn Java_dev_mcpdual_internal_Native_openClient(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
     reporting(env, |env| boundary::client(&env.text(&config)).map(|client| HANDLES.insert(id, client)))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_openGroup(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
+extern "system" fn Java_dev_mcpdual_internal_Native_openGroup(env: Env, _: jclass, id: jlong, config: Bytes) -> Bytes {
     reporting(env, |env| boundary::group(&env.text(&config)).map(|group| HANDLES.insert(id, group)))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_openMember(
+extern "system" fn Java_dev_mcpdual_internal_Native_openMember(
     env: Env,
     _: jclass,
     id: jlong,
@@ -65,17 +65,17 @@ extern "system" fn Java_dev_mcpdual_Native_openMember(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_describe(env: Env, _: jclass, id: jlong) -> Bytes {
+extern "system" fn Java_dev_mcpdual_internal_Native_describe(env: Env, _: jclass, id: jlong) -> Bytes {
     guarded(|| Ok(boundary::describe(&handle(id)?))).map_or(Bytes::NULL, |state| env.into_bytes(state.as_str()))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_unlisten(_: Env, _: jclass, id: jlong, subscription: jlong) {
+extern "system" fn Java_dev_mcpdual_internal_Native_unlisten(_: Env, _: jclass, id: jlong, subscription: jlong) {
     quietly(|| handle(id).map(|client| boundary::unlisten(&client, subscription as u64)));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_release(_: Env, _: jclass, id: jlong) {
+extern "system" fn Java_dev_mcpdual_internal_Native_release(_: Env, _: jclass, id: jlong) {
     quietly(|| {
         drop((HANDLES.remove(id), QUEUES.remove(id)));
         Ok(())
@@ -83,7 +83,7 @@ extern "system" fn Java_dev_mcpdual_Native_release(_: Env, _: jclass, id: jlong)
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_run(
+extern "system" fn Java_dev_mcpdual_internal_Native_run(
     env: Env,
     _: jclass,
     client: jlong,
@@ -102,14 +102,14 @@ extern "system" fn Java_dev_mcpdual_Native_run(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_openQueue(_: Env, _: jclass) -> jlong {
+extern "system" fn Java_dev_mcpdual_internal_Native_openQueue(_: Env, _: jclass) -> jlong {
     let id = table::new_id();
     QUEUES.insert(id, Arc::new(Events::new()));
     id
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_start(
+extern "system" fn Java_dev_mcpdual_internal_Native_start(
     env: Env,
     _: jclass,
     queue_id: jlong,
@@ -127,7 +127,7 @@ extern "system" fn Java_dev_mcpdual_Native_start(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_poll(
+extern "system" fn Java_dev_mcpdual_internal_Native_poll(
     env: Env,
     _: jclass,
     queue_id: jlong,
@@ -141,17 +141,17 @@ extern "system" fn Java_dev_mcpdual_Native_poll(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_cancel(_: Env, _: jclass, queue_id: jlong, call: jlong) {
+extern "system" fn Java_dev_mcpdual_internal_Native_cancel(_: Env, _: jclass, queue_id: jlong, call: jlong) {
     quietly(|| queue(queue_id).map(|events| events.queue.cancel(call as u64)));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_answer(env: Env, _: jclass, queue_id: jlong, call: jlong, answer: Bytes) {
+extern "system" fn Java_dev_mcpdual_internal_Native_answer(env: Env, _: jclass, queue_id: jlong, call: jlong, answer: Bytes) {
     quietly(|| queue(queue_id).map(|events| events.queue.answer(call as u64, env.text(&answer))));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_unquote(
+extern "system" fn Java_dev_mcpdual_internal_Native_unquote(
     env: Env,
     _: jclass,
     json: Bytes,
@@ -163,12 +163,12 @@ extern "system" fn Java_dev_mcpdual_Native_unquote(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_captureLog(_: Env, _: jclass, level: jint) {
+extern "system" fn Java_dev_mcpdual_internal_Native_captureLog(_: Env, _: jclass, level: jint) {
     logs::capture(LevelFilter::iter().nth(level as usize).unwrap_or(LevelFilter::Off));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_Native_shutdown(_: Env, _: jclass) {
+extern "system" fn Java_dev_mcpdual_internal_Native_shutdown(_: Env, _: jclass) {
     quietly(|| {
         mcpdual_core::shutdown();
         Ok(())

@@ -1,5 +1,8 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -18,9 +21,9 @@ import java.util.function.Function;
  */
 public final class Auth {
   final Map<String, Object> options;
-  final Map<String, Request.Handler> handlers;
+  final Map<Topic, Request.Handler> handlers;
 
-  private Auth(Map<String, Object> options, Map<String, Request.Handler> handlers) {
+  private Auth(Map<String, Object> options, Map<Topic, Request.Handler> handlers) {
     this.options = options;
     this.handlers = handlers;
   }
@@ -47,13 +50,13 @@ public final class Auth {
     return oauth()
         .with("tokenCallback", true)
         .answering(
-            "token",
+            Topic.TOKEN,
             question -> {
               Token token =
                   Objects.requireNonNull(
                       supply.apply(new TokenRequest(question)), "the token callback returned null");
-              return JsonWriter.object(
-                  "token", token.value(), "expiresInMs", McpSettings.millis(token.lifetime()));
+              return Values.object(
+                  "token", token.value(), "expiresInMs", Values.millis(token.lifetime()));
             });
   }
 
@@ -106,7 +109,7 @@ public final class Auth {
    * @return the changed settings
    */
   public Auth privateKeyFile(Path file) {
-    return with("privateKeyFile", McpSettings.path(file));
+    return with("privateKeyFile", Values.path(file));
   }
 
   /**
@@ -177,7 +180,7 @@ public final class Auth {
    * @return the changed settings
    */
   public Auth file(Path file) {
-    return with("file", McpSettings.path(file));
+    return with("file", Values.path(file));
   }
 
   /**
@@ -191,9 +194,8 @@ public final class Auth {
     Objects.requireNonNull(show);
     return with("onAuthorize", true)
         .answering(
-            "authorize",
-            question ->
-                JsonWriter.object("redirect", show.apply(new AuthorizationRequest(question))));
+            Topic.AUTHORIZE,
+            question -> Values.object("redirect", show.apply(new AuthorizationRequest(question))));
   }
 
   /**
@@ -206,9 +208,10 @@ public final class Auth {
     Objects.requireNonNull(store);
     return with("store", true)
         .answering(
-            "loadLogin", question -> JsonWriter.object("value", store.load(question.string("key"))))
+            Topic.LOAD_LOGIN,
+            question -> Values.object("value", store.load(question.string("key"))))
         .answering(
-            "saveLogin",
+            Topic.SAVE_LOGIN,
             question -> {
               store.save(question.string("key"), question.optionalString("value"));
               return Map.of();
@@ -216,10 +219,10 @@ public final class Auth {
   }
 
   private Auth with(String name, Object value) {
-    return new Auth(CallOptions.with(options, name, value), handlers);
+    return new Auth(Values.with(options, name, value), handlers);
   }
 
-  private Auth answering(String topic, Request.Handler handler) {
-    return new Auth(options, CallOptions.with(handlers, topic, handler));
+  private Auth answering(Topic topic, Request.Handler handler) {
+    return new Auth(options, Values.with(handlers, topic, handler));
   }
 }

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A login that waits for its user. */
 public final class AuthorizationRequest extends McpValue {
   AuthorizationRequest(Fields fields) {

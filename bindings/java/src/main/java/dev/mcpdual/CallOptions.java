@@ -1,7 +1,11 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -20,10 +24,10 @@ public final class CallOptions {
 
   private final Map<String, Object> options;
 
-  /** What the protocol counts among the operation's parameters. */
+  /** The settings that the protocol sends as parameters of the operation, such as a cursor. */
   private final Map<String, Object> params;
 
-  private final Consumer<Progress> progress;
+  private final Consumer<Fields> progress;
   private final Request.Handler elicitation;
 
   /** The defaults. */
@@ -34,7 +38,7 @@ public final class CallOptions {
   private CallOptions(
       Map<String, Object> options,
       Map<String, Object> params,
-      Consumer<Progress> progress,
+      Consumer<Fields> progress,
       Request.Handler elicitation) {
     this.options = options;
     this.params = params;
@@ -49,7 +53,7 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions timeout(Duration limit) {
-    return option("timeout", McpSettings.millis(limit));
+    return option("timeout", Values.millis(limit));
   }
 
   /**
@@ -59,7 +63,7 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions maxTimeout(Duration limit) {
-    return option("maxTimeout", McpSettings.millis(limit));
+    return option("maxTimeout", Values.millis(limit));
   }
 
   /**
@@ -129,8 +133,12 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions onProgress(Consumer<Progress> callback) {
+    Objects.requireNonNull(callback);
     return new CallOptions(
-        with(options, "progress", true), params, Objects.requireNonNull(callback), elicitation);
+        Values.with(options, "progress", true),
+        params,
+        report -> callback.accept(new Progress(report)),
+        elicitation);
   }
 
   /**
@@ -170,39 +178,31 @@ public final class CallOptions {
   }
 
   private CallOptions option(String name, Object value) {
-    return new CallOptions(with(options, name, value), params, progress, elicitation);
+    return new CallOptions(Values.with(options, name, value), params, progress, elicitation);
   }
 
   private CallOptions param(String name, Object value) {
-    return new CallOptions(options, with(params, name, value), progress, elicitation);
+    return new CallOptions(options, Values.with(params, name, value), progress, elicitation);
   }
 
-  /** A copy with one value set, or left out if it is null. */
-  static <V> Map<String, V> with(Map<String, V> map, String name, V value) {
-    Map<String, V> copy = new HashMap<>(map);
-    if (value == null) {
-      copy.remove(name);
-    } else {
-      copy.put(name, value);
-    }
-    return copy;
+  /** Applies these options to an operation. {@code handlers} are the client's. */
+  Request request(
+      Handle handle,
+      String operation,
+      Map<String, ?> params,
+      Map<Topic, Request.Handler> handlers,
+      JsonConverter converter) {
+    return new Request(
+        handle,
+        operation,
+        paramsWith(params),
+        options,
+        progress,
+        elicitation == null ? handlers : Values.with(handlers, Topic.ELICITATION, elicitation),
+        converter);
   }
 
-  Consumer<Progress> progress() {
-    return progress;
-  }
-
-  Map<String, Request.Handler> handlersOver(Map<String, Request.Handler> handlers) {
-    return elicitation == null ? handlers : with(handlers, Elicitation.TOPIC, elicitation);
-  }
-
-  /** Null for none. */
-  byte[] encode(boolean elicits, JsonConverter converter) {
-    Map<String, Object> all = elicits ? with(options, "elicitation", true) : options;
-    return all.isEmpty() ? null : JsonWriter.bytes(all, converter);
-  }
-
-  /** The operation's own parameters with ours. Null for none. */
+  /** An operation's parameters, with those that were set here added. Null if there are none. */
   Map<String, ?> paramsWith(Map<String, ?> own) {
     if (params.isEmpty()) {
       return own;

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** Suggestions for an argument. */
 public final class CompleteResult extends McpValue {
   CompleteResult(Fields fields) {

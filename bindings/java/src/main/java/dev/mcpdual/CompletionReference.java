@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
 import java.util.Map;
 
 /** The prompt or resource template whose argument is to be completed. */

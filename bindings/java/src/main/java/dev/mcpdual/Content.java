@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /**
  * One block of a tool's result or a prompt's message. A type that this release does not know is a
  * plain {@code Content}.

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Values;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -13,7 +15,7 @@ public final class ElicitResult extends McpValue {
 
   private static Map<String, Object> withContent(String action, Map<String, ?> content) {
     Map<String, Object> copy = Collections.unmodifiableMap(new LinkedHashMap<>(content));
-    return Collections.unmodifiableMap(JsonWriter.object("action", action, "content", copy));
+    return Collections.unmodifiableMap(Values.object("action", action, "content", copy));
   }
 
   /**

@@ -1,13 +1,13 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Request;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 
 /** A server's question for the user. */
 public final class Elicitation extends McpValue {
-  static final String TOPIC = "elicitation";
-
   Elicitation(Fields fields) {
     super(fields);
   }

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A block that holds a resource. */
 public final class EmbeddedResource extends Content {
   EmbeddedResource(Fields fields) {

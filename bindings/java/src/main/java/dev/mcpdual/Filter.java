@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +67,6 @@ public final class Filter extends McpValue {
   }
 
   private Filter with(String name, Object value) {
-    return new Filter(new Fields(Map.copyOf(CallOptions.with(toMap(), name, value))));
+    return new Filter(new Fields(Map.copyOf(Values.with(toMap(), name, value))));
   }
 }

@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
 import java.util.List;
 
 /** How a group's servers are doing at one moment. */

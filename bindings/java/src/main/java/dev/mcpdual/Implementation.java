@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A server's name and version, as it reports them itself. */
 public final class Implementation extends Described {
   Implementation(Fields fields) {

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A config file's <code>${input:id}</code>, which needs a value. */
 public final class InputRequest extends McpValue {
   InputRequest(Fields fields) {

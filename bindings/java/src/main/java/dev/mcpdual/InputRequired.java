@@ -1,6 +1,7 @@
 package dev.mcpdual;
 
-import java.nio.charset.StandardCharsets;
+import dev.mcpdual.internal.Errors;
+import dev.mcpdual.internal.Fields;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -23,16 +24,11 @@ public final class InputRequired extends McpValue {
    * @return the round
    */
   public static InputRequired fromJson(String json) {
-    try {
-      Fields fields = new Fields(json.getBytes(StandardCharsets.UTF_8));
-      if (fields.string("resultType").equals("input_required")) {
-        return new InputRequired(fields);
-      }
-    } catch (McpException cause) {
-      throw new McpException(
-          McpException.Kind.CONFIG, "the stored round is not a JSON object", cause);
+    Fields fields = Fields.parse(json);
+    if (!fields.string("resultType").equals("input_required")) {
+      throw Errors.config("the stored round is not an input_required result");
     }
-    throw McpException.config("the stored round is not an input_required result");
+    return new InputRequired(fields);
   }
 
   /** {@return each question, under the key that its answer must have} */

@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
 import java.util.List;
 
 /** A server's prompts. */

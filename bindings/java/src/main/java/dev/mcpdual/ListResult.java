@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,5 +1,11 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.AsyncCall;
+import dev.mcpdual.internal.BlockingCall;
+import dev.mcpdual.internal.Errors;
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.Values;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +30,7 @@ public final class McpClientAdapter extends McpOperations {
    * @param url its endpoint
    */
   public McpClientAdapter(URI url) {
-    super(JsonWriter.object("url", url.toString()));
+    super(Values.object("url", url.toString()));
   }
 
   /**
@@ -53,14 +59,14 @@ public final class McpClientAdapter extends McpOperations {
 
   private static Map<String, Object> stdio(List<String> command) {
     if (command.isEmpty()) {
-      throw McpException.config("the server's command is empty");
+      throw Errors.config("the server's command is empty");
     }
-    return JsonWriter.object("command", command.get(0), "args", command.subList(1, command.size()));
+    return Values.object("command", command.get(0), "args", command.subList(1, command.size()));
   }
 
   @Override
   Handle open(byte[] config) {
-    return new Handle(id -> Native.openClient(id, config));
+    return Handle.client(config);
   }
 
   /** {@return {@code modern} or {@code legacy}, or null until that is known} */
@@ -311,7 +317,7 @@ public final class McpClientAdapter extends McpOperations {
    */
   public LoginResult finishLogin(String redirect) {
     return call(
-        "finishLogin", JsonWriter.object("redirect", redirect), CallOptions.NONE, LoginResult::new);
+        "finishLogin", Values.object("redirect", redirect), CallOptions.NONE, LoginResult::new);
   }
 
   /**
@@ -322,7 +328,7 @@ public final class McpClientAdapter extends McpOperations {
    */
   public CompletableFuture<LoginResult> finishLoginAsync(String redirect) {
     return callAsync(
-        "finishLogin", JsonWriter.object("redirect", redirect), CallOptions.NONE, LoginResult::new);
+        "finishLogin", Values.object("redirect", redirect), CallOptions.NONE, LoginResult::new);
   }
 
   /**
@@ -355,6 +361,6 @@ public final class McpClientAdapter extends McpOperations {
 
   private static Map<String, Object> raw(
       String method, Map<String, ?> params, CallOptions options) {
-    return JsonWriter.object("method", method, "params", options.paramsWith(params));
+    return Values.object("method", method, "params", options.paramsWith(params));
   }
 }

@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Values;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -43,7 +44,7 @@ public final class McpConfig {
    * @return the changed config
    */
   public McpConfig workspaceFolder(Path folder) {
-    return new McpConfig(CallOptions.with(options, "workspaceFolder", McpSettings.path(folder)));
+    return new McpConfig(Values.with(options, "workspaceFolder", Values.path(folder)));
   }
 
   /**
@@ -53,7 +54,7 @@ public final class McpConfig {
    * @return the changed config
    */
   public McpConfig inputs(Map<String, String> values) {
-    return new McpConfig(CallOptions.with(options, "inputs", McpSettings.copy(values)));
+    return new McpConfig(Values.with(options, "inputs", Values.copy(values)));
   }
 
   Map<String, Object> forGroup() {
@@ -61,6 +62,6 @@ public final class McpConfig {
   }
 
   Map<String, Object> forServer(String name) {
-    return CallOptions.with(options, "server", Objects.requireNonNull(name));
+    return Values.with(options, "server", Objects.requireNonNull(name));
   }
 }

@@ -1,5 +1,8 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.JsonWriter;
+import dev.mcpdual.internal.Values;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Locale;
@@ -49,100 +52,100 @@ public final class McpException extends RuntimeException {
   /** The error as JSON, which unlike its parsed form can be serialized. */
   private final byte[] json;
 
-  McpException(Kind kind, String message, Throwable cause) {
+  /**
+   * Makes an error, such as one for a fake client to throw.
+   *
+   * @param kind what went wrong
+   * @param message the cause in words
+   * @param cause the exception behind it, or null
+   */
+  public McpException(Kind kind, String message, Throwable cause) {
     super(message, cause);
     json =
         JsonWriter.bytes(
-            JsonWriter.object(
-                "kind", kind.toString(), "message", message, "outcomeUnknown", false));
+            Values.object("kind", kind.toString(), "message", message, "outcomeUnknown", false));
   }
 
   private McpException(byte[] json) {
-    super(Fields.apart(json).string("message"));
+    super(Fields.only("message", json).string("message"));
     this.json = json;
   }
 
-  /** Throws the core's error, if there is one. */
-  static void check(byte[] error) {
-    if (error != null) {
-      throw new McpException(error);
+  /**
+   * Restores an error with all its details.
+   *
+   * @param json what {@link #toJson()} gave
+   * @return the error
+   */
+  public static McpException fromJson(String json) {
+    try {
+      McpException error = new McpException(json.getBytes(StandardCharsets.UTF_8));
+      error.kind();
+      return error;
+    } catch (McpException | IllegalArgumentException cause) {
+      throw new McpException(
+          Kind.CONFIG, "the text is not a JSON object with a known kind of error", cause);
     }
   }
 
   static McpException of(Fields error) {
-    return new McpException(error.toJson().getBytes(StandardCharsets.UTF_8));
+    return fromJson(error.toJson());
   }
 
-  static McpException config(String message) {
-    return new McpException(Kind.CONFIG, message, null);
-  }
-
-  static McpException internal(String message, Throwable cause) {
-    return new McpException(Kind.INTERNAL, message, cause);
-  }
-
-  static McpException noThread(OutOfMemoryError cause) {
-    return internal("cannot start a thread. Raise the process's limit on threads or memory", cause);
-  }
-
-  /** Only {@link #data} parses the server's data, which may be beyond the parser's limits. */
-  private Fields fields() {
-    return Fields.apart(json);
-  }
-
-  private Integer smallInteger(String name) {
-    return fields().get(name) instanceof Integer number ? number : null;
+  private Object field(String name) {
+    return Fields.only(name, json).get(name);
   }
 
   /** {@return the kind of failure} */
   public Kind kind() {
-    return Kind.valueOf(fields().string("kind").toUpperCase(Locale.ROOT));
+    return Kind.valueOf(String.valueOf(field("kind")).toUpperCase(Locale.ROOT));
   }
 
   /** {@return the code of the server's JSON-RPC error, or null} */
   public Integer code() {
-    return smallInteger("code");
+    return field("code") instanceof Integer code ? code : null;
   }
 
   /** {@return the data of the server's JSON-RPC error with secrets masked, or null} */
   public Object data() {
-    return fields().get("data");
+    return field("data");
   }
 
   /** {@return the HTTP status if it was not a success, or null} */
   public Integer status() {
-    return smallInteger("status");
+    return field("status") instanceof Integer status ? status : null;
   }
 
   /** {@return how long the server's {@code Retry-After} header asks us to wait, or null} */
   public Duration retryAfter() {
-    Long millis = fields().optionalInteger("retryAfterMs");
-    return millis == null ? null : Duration.ofMillis(millis);
+    return field("retryAfterMs") instanceof Number millis
+        ? Duration.ofMillis(millis.longValue())
+        : null;
   }
 
   /**
-   * {@return the exit code of a stdio server that ended, or minus the signal that ended it, or
-   * null}
+   * {@return the exit code of a stdio server that ended, or null} If a signal ended it, this is the
+   * signal's number, negated.
    */
   public Integer exitStatus() {
-    return smallInteger("exitStatus");
+    return field("exitStatus") instanceof Integer status ? status : null;
   }
 
   /** {@return the end of what a stdio server wrote to stderr with secrets masked, or null} */
   public String stderr() {
-    return fields().optionalString("stderr");
+    return field("stderr") instanceof String text ? text : null;
   }
 
   /**
-   * {@return whether a tool call or raw request may have run although it failed} It is never sent
-   * again unasked.
+   * {@return whether a tool call or raw request may have run although it failed} mcpdual never
+   * repeats such a request by itself.
    */
   public boolean outcomeUnknown() {
-    return fields().flag("outcomeUnknown");
+    return Boolean.TRUE.equals(field("outcomeUnknown"));
   }
 
   /** {@return the error as JSON, in the form that every language uses} */
   public String toJson() {
-    return fields().toJson();
+    return new String(json, StandardCharsets.UTF_8);
   }
 }

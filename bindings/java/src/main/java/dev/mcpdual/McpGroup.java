@@ -1,6 +1,8 @@
 package dev.mcpdual;
 
-import java.nio.charset.StandardCharsets;
+import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -44,7 +46,7 @@ public final class McpGroup extends McpOperations {
 
   @Override
   Handle open(byte[] config) {
-    return new Handle(id -> Native.openGroup(id, config));
+    return Handle.group(config);
   }
 
   /**
@@ -53,7 +55,7 @@ public final class McpGroup extends McpOperations {
    * @param limit by default 5 s, but a list gives a server that is still starting 30 s
    */
   public void setWait(Duration limit) {
-    set("wait", millis(limit));
+    set("wait", Values.millis(limit));
   }
 
   /**
@@ -64,10 +66,10 @@ public final class McpGroup extends McpOperations {
   public void setInputHandler(Function<InputRequest, String> ask) {
     set("onInput", ask != null);
     setHandler(
-        "input",
+        Topic.INPUT,
         ask == null
             ? null
-            : question -> JsonWriter.object("value", ask.apply(new InputRequest(question))));
+            : question -> Values.object("value", ask.apply(new InputRequest(question))));
   }
 
   /** {@return the servers' names in the file's order, the disabled ones too} It starts none. */
@@ -84,8 +86,7 @@ public final class McpGroup extends McpOperations {
    *     group, and closing it sooner takes that server out of the group.
    */
   public McpClientAdapter client(String name) {
-    Handle group = handle();
-    Handle member = group.member(name.getBytes(StandardCharsets.UTF_8));
+    Handle member = handle().member(name);
     Map<String, Object> options = copyOfOptions();
     options.keySet().removeAll(List.of("wait", "onInput"));
     options.put("server", name);

@@ -1,5 +1,14 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.AsyncCall;
+import dev.mcpdual.internal.BlockingCall;
+import dev.mcpdual.internal.Errors;
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.JsonWriter;
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -9,14 +18,14 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     permits McpOperations {
   private final Object lock = new Object();
   private final Map<String, Object> options;
-  private volatile Map<String, Request.Handler> handlers = Map.of();
+  private volatile Map<Topic, Request.Handler> handlers = Map.of();
   private volatile JsonConverter converter;
   private volatile Handle handle;
 
   /** Whether the handle is in use, so that the options can no longer change. */
   private volatile boolean inUse;
 
-  /** Whether a group made the handle, so that no change of options could replace it. */
+  /** Whether the handle came from a group. Such a client's options can never change. */
   private boolean adopted;
 
   private boolean closed;
@@ -25,7 +34,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     options = target;
   }
 
-  /** Makes the core's side of this, from its options as JSON. */
+  /** Creates the client or the group in the core, from its options as JSON. */
   abstract Handle open(byte[] config);
 
   final void adopt(Handle member, McpLifecycle group) {
@@ -97,8 +106,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     synchronized (lock) {
       checkOpen();
       if (inUse) {
-        throw McpException.config(
-            "the option " + name + " must be set before start() or the first call");
+        throw Errors.config("the option " + name + " must be set before start() or the first call");
       }
       if (handle != null) {
         handle.release();
@@ -113,9 +121,9 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   }
 
   @Override
-  final void setHandler(String topic, Request.Handler handler) {
+  final void setHandler(Topic topic, Request.Handler handler) {
     synchronized (lock) {
-      handlers = CallOptions.with(handlers, topic, handler);
+      handlers = Values.with(handlers, topic, handler);
     }
   }
 
@@ -176,7 +184,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
 
   final Request request(
       Handle target, String operation, Map<String, ?> params, CallOptions callOptions) {
-    return new Request(target, operation, params, callOptions, handlers, converter);
+    return callOptions.request(target, operation, params, handlers, converter);
   }
 
   private void checkOpen() {

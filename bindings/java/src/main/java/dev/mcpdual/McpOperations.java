@@ -1,5 +1,9 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.AsyncCall;
+import dev.mcpdual.internal.BlockingCall;
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Values;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -423,7 +427,7 @@ public abstract sealed class McpOperations extends McpLifecycle permits McpClien
   }
 
   private static Map<String, Object> named(String name, Object arguments) {
-    return JsonWriter.object("name", Objects.requireNonNull(name), "arguments", arguments);
+    return Values.object("name", Objects.requireNonNull(name), "arguments", arguments);
   }
 
   private static Map<String, Object> completion(

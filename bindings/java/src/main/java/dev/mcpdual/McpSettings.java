@@ -1,8 +1,10 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -20,7 +22,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
   abstract void set(String name, Object value);
 
   /** Sets who answers the core's questions on a topic. Null is nobody. */
-  abstract void setHandler(String topic, Request.Handler handler);
+  abstract void setHandler(Topic topic, Request.Handler handler);
 
   /**
    * Answers the server's questions for the user. Unlike an option, this may change at any time.
@@ -29,7 +31,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    *     with the exception.
    */
   public final void setElicitationHandler(Function<Elicitation, ElicitResult> handler) {
-    setHandler(Elicitation.TOPIC, handler == null ? null : Elicitation.handler(handler));
+    setHandler(Topic.ELICITATION, handler == null ? null : Elicitation.handler(handler));
   }
 
   /**
@@ -54,9 +56,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
   public final void setClientInfo(String name, String version) {
     set(
         "clientInfo",
-        name == null && version == null
-            ? null
-            : JsonWriter.object("name", name, "version", version));
+        name == null && version == null ? null : Values.object("name", name, "version", version));
   }
 
   /**
@@ -90,7 +90,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param extensions each one's settings, by its id
    */
   public final void setExtensions(Map<String, ?> extensions) {
-    set("extensions", copy(extensions));
+    set("extensions", Values.copy(extensions));
   }
 
   /**
@@ -99,7 +99,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param headers values by name
    */
   public final void setHeaders(Map<String, String> headers) {
-    set("headers", copy(headers));
+    set("headers", Values.copy(headers));
   }
 
   /**
@@ -117,7 +117,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param file a PEM file
    */
   public final void setCaFile(Path file) {
-    set("caFile", path(file));
+    set("caFile", Values.path(file));
   }
 
   /**
@@ -127,7 +127,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    *     another
    */
   public final void setClientCertificate(Path file) {
-    set("clientCertificate", path(file));
+    set("clientCertificate", Values.path(file));
   }
 
   /**
@@ -136,7 +136,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param file a PEM file
    */
   public final void setClientKey(Path file) {
-    set("clientKey", path(file));
+    set("clientKey", Values.path(file));
   }
 
   /**
@@ -145,7 +145,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param variables values by name
    */
   public final void setEnv(Map<String, String> variables) {
-    set("env", copy(variables));
+    set("env", Values.copy(variables));
   }
 
   /**
@@ -164,7 +164,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param folder its working folder
    */
   public final void setCwd(Path folder) {
-    set("cwd", path(folder));
+    set("cwd", Values.path(folder));
   }
 
   /**
@@ -173,7 +173,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param limit 120 s by default
    */
   public final void setConnectTimeout(Duration limit) {
-    set("connectTimeout", millis(limit));
+    set("connectTimeout", Values.millis(limit));
   }
 
   /**
@@ -182,7 +182,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param limit 10 s by default
    */
   public final void setTcpTimeout(Duration limit) {
-    set("tcpTimeout", millis(limit));
+    set("tcpTimeout", Values.millis(limit));
   }
 
   /**
@@ -191,7 +191,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param limit 5 min by default
    */
   public final void setTimeout(Duration limit) {
-    set("timeout", millis(limit));
+    set("timeout", Values.millis(limit));
   }
 
   /**
@@ -200,7 +200,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param limit 1 h by default
    */
   public final void setMaxTimeout(Duration limit) {
-    set("maxTimeout", millis(limit));
+    set("maxTimeout", Values.millis(limit));
   }
 
   /**
@@ -209,7 +209,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param delay 1 s by default
    */
   public final void setProbeDelay(Duration delay) {
-    set("probeDelay", millis(delay));
+    set("probeDelay", Values.millis(delay));
   }
 
   /**
@@ -272,7 +272,7 @@ public abstract sealed class McpSettings permits McpLifecycle {
    * @param limit 120 s by default
    */
   public final void setIdleTimeout(Duration limit) {
-    set("idleTimeout", millis(limit));
+    set("idleTimeout", Values.millis(limit));
   }
 
   /**
@@ -328,17 +328,5 @@ public abstract sealed class McpSettings permits McpLifecycle {
    */
   public final void setDeniedTools(List<String> names) {
     set("deniedTools", names == null ? null : List.copyOf(names));
-  }
-
-  static Double millis(Duration length) {
-    return length == null ? null : length.getSeconds() * 1e3 + length.getNano() / 1e6;
-  }
-
-  static String path(Path path) {
-    return path == null ? null : path.toString();
-  }
-
-  static Map<String, Object> copy(Map<String, ?> map) {
-    return map == null ? null : new LinkedHashMap<>(map);
   }
 }

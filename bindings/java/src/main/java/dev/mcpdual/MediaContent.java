@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** An image or a sound, as its {@link #type()} says. */
 public final class MediaContent extends Content {
   MediaContent(Fields fields) {

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** How far a call has come. */
 public final class Progress extends McpValue {
   Progress(Fields fields) {

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** One of a prompt's arguments. */
 public final class PromptArgument extends McpValue {
   PromptArgument(Fields fields) {

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** One message of a prompt. */
 public final class PromptMessage extends McpValue {
   PromptMessage(Fields fields) {

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A resource that can be read. */
 public final class Resource extends Described {
   Resource(Fields fields) {

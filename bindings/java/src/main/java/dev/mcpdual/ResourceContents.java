@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
 import java.nio.charset.StandardCharsets;
 
 /** What a resource holds: either text or a blob. */

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A block that names a resource. */
 public final class ResourceLink extends Content {
   ResourceLink(Fields fields) {

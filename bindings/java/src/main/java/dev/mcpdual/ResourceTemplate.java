@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A family of resources. */
 public final class ResourceTemplate extends Described {
   ResourceTemplate(Fields fields) {

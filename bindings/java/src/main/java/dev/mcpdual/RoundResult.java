@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** The result of an operation that a server may answer with questions. */
 public sealed class RoundResult extends McpValue
     permits CallToolResult, ReadResourceResult, GetPromptResult {

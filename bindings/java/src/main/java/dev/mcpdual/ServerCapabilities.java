@@ -1,5 +1,6 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
 import java.util.Map;
 
 /** What a server can do. A feature that it lacks is null. */

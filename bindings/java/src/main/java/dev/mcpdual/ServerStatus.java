@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** How one server of a group is doing. */
 public final class ServerStatus extends McpValue {
   ServerStatus(Fields fields) {

@@ -1,6 +1,8 @@
 package dev.mcpdual;
 
-import java.lang.ref.Cleaner;
+import dev.mcpdual.internal.EventWait;
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Handle;
 import java.lang.ref.Reference;
 import java.util.Iterator;
 import java.util.Map;
@@ -20,19 +22,18 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
   private final McpOperations client;
   private final Filter acknowledged;
   private final Map<String, Long> params;
-  private final Cleaner.Cleanable end;
+  private final Runnable end;
   private volatile boolean closed;
 
   /** Waits whose future was completed early. The next call takes one over, so no event is lost. */
   private final Queue<EventWait> abandoned = new ConcurrentLinkedQueue<>();
 
   Subscription(McpOperations client, Handle handle, Fields result) {
-    long clientId = handle.id;
     long id = result.integer("subscription");
     this.client = client;
     acknowledged = new Filter(result.fields("notifications"));
     params = Map.of("subscription", id);
-    end = Handle.cleaner().register(this, () -> Native.unlisten(clientId, id));
+    end = handle.unlistener(this, id);
   }
 
   /** {@return the part of the filter that the server agreed to} */
@@ -72,7 +73,7 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
     return wait.takeAsync(this::keep);
   }
 
-  /** Through this, a waiting future also keeps the subscription from being cleaned up. */
+  /** A pending future refers to this method, which keeps the subscription from being collected. */
   private void keep(EventWait wait) {
     abandoned.add(wait);
   }
@@ -95,6 +96,6 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
   @Override
   public void close() {
     closed = true;
-    end.clean();
+    end.run();
   }
 }

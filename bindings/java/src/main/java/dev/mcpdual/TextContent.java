@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** A block of text. */
 public final class TextContent extends Content {
   TextContent(Fields fields) {

@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** What a server claims about a tool. Trust it no more than the server. */
 public final class ToolAnnotations extends McpValue {
   ToolAnnotations(Fields fields) {

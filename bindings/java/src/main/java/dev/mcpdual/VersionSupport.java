@@ -1,5 +1,7 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+
 /** Whether a server supports one version, and how that is known. */
 public final class VersionSupport extends McpValue {
   VersionSupport(Fields fields) {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpdual.CallToolResult;
 import dev.mcpdual.Content;
 import dev.mcpdual.EmbeddedResource;
@@ -23,6 +24,7 @@ import java.io.ObjectOutputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -106,6 +108,42 @@ class ValueTest {
             0.0,
             2.5),
         result.structuredContent());
+  }
+
+  @Test
+  void aDecimalIsADoubleOnlyIfThatKeepsItsValue() {
+    String numbers =
+        "[9007199254740993.0,0.10000000000000001,9.000000000000001,0.30000000000000004,2e23]";
+    var result = raw("{\"structuredContent\":" + numbers + "}");
+    var expected =
+        List.of(
+            new BigDecimal("9007199254740993.0"),
+            new BigDecimal("0.10000000000000001"),
+            new BigDecimal("9.000000000000001"),
+            0.30000000000000004,
+            2e23);
+    assertEquals(expected, result.structuredContent());
+    assertEquals(expected, result.structuredContent(Object.class));
+    assertEquals(expected, List.of(result.structuredContent(Number[].class)));
+    assertEquals(expected.get(1), result.structuredContent(JsonNode.class).get(1).numberValue());
+  }
+
+  @Test
+  void anyDecimalIsWrittenBackWithItsValue() {
+    Random random = new Random(11);
+    List<BigDecimal> numbers = new ArrayList<>(List.of(new BigDecimal("2e23")));
+    for (int round = 0; round < 2000; round++) {
+      var digits = new BigInteger(1 + random.nextInt(64), random);
+      numbers.add(new BigDecimal(digits, random.nextInt(-330, 330) / (round % 2 == 0 ? 1 : 15)));
+    }
+    Content block = raw("{\"content\":[{\"n\":" + numbers + "}]}").content().get(0);
+    String[] written = block.toJson().replaceAll(".*\\[|].*", "").split(",");
+    for (int i = 0; i < numbers.size(); i++) {
+      assertEquals(
+          0,
+          numbers.get(i).compareTo(new BigDecimal(written[i])),
+          numbers.get(i) + " became " + written[i]);
+    }
   }
 
   @Test
@@ -256,6 +294,7 @@ class ValueTest {
       assertEquals("\"],:{e\\", tools.get(0).title());
       assertEquals(List.of(), tools.get(0).icons());
       assertFails(Kind.LIMIT, tools.get(0)::inputSchema);
+      assertTrue(tools.get(0).toJson().contains(value));
       assertEquals(Map.of("type", "object"), tools.get(1).inputSchema());
     }
   }

@@ -1,52 +1,51 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.JsonConverter;
+import dev.mcpdual.McpException;
 import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** An operation that is ready to start, and the user's code for its events. */
-final class Request {
+public final class Request {
   /** Answers the core's questions on one topic, with a value to write as JSON. */
-  interface Handler extends Function<Fields, Object> {}
-
-  /** The core must hear of their failures, since a group's other servers may share the call. */
-  private static final Set<String> AUTH_TOPICS =
-      Set.of("token", "authorize", "loadLogin", "saveLogin");
+  public interface Handler extends Function<Fields, Object> {}
 
   private final Handle handle;
   private final String operation;
   private final Map<String, ?> params;
-  private final CallOptions options;
-  private final Map<String, Handler> handlers;
+  private final Map<String, Object> options;
+  private final Consumer<Fields> progress;
+  private final Map<Topic, Handler> handlers;
   private final JsonConverter converter;
 
   /** What an authorization handler threw. */
   private volatile Exception authCause;
 
-  /**
-   * {@code handlers} are the client's, by topic. {@code params} and {@code converter} may be null.
-   */
-  Request(
+  /** {@code params}, {@code progress} and {@code converter} may be null. */
+  public Request(
       Handle handle,
       String operation,
       Map<String, ?> params,
-      CallOptions options,
-      Map<String, Handler> handlers,
+      Map<String, Object> options,
+      Consumer<Fields> progress,
+      Map<Topic, Handler> handlers,
       JsonConverter converter) {
     this.handle = handle;
     this.operation = operation;
-    this.params = options.paramsWith(params);
+    this.params = params;
     this.options = options;
-    this.handlers = options.handlersOver(handlers);
+    this.progress = progress;
+    this.handlers = handlers;
     this.converter = converter;
   }
 
   void start(long queue, long call) {
     byte[] error = Native.start(queue, call, handle.id, name(), paramsJson(), optionsJson());
     Reference.reachabilityFence(handle);
-    McpException.check(error);
+    Errors.check(error);
   }
 
   void run(DirectCall listener) {
@@ -63,7 +62,9 @@ final class Request {
   }
 
   private byte[] optionsJson() {
-    return options.encode(handlers.containsKey(Elicitation.TOPIC), converter);
+    boolean elicits = handlers.containsKey(Topic.ELICITATION);
+    Map<String, Object> all = elicits ? Values.with(options, "elicitation", true) : options;
+    return all.isEmpty() ? null : JsonWriter.bytes(all, converter);
   }
 
   /** Handles an event of a call that was started on {@code queue}. */
@@ -78,25 +79,27 @@ final class Request {
   byte[] handle(Event event) {
     Fields body = new Fields(event.body());
     if (event.kind() == Event.Kind.PROGRESS) {
-      options.progress().accept(new Progress(body));
+      progress.accept(body);
       return null;
     }
-    return JsonWriter.bytes(answer(body.string("topic"), body.fields("question")), converter);
+    Topic topic = Topic.named(body.string("topic"));
+    return JsonWriter.bytes(answer(topic, body.fields("question")), converter);
   }
 
-  private Object answer(String topic, Fields question) {
+  private Object answer(Topic topic, Fields question) {
     Handler handler = handlers.get(topic);
     if (handler == null) {
-      throw McpException.config("the call has no handler for " + topic);
+      throw Errors.config("the call has no handler for " + topic);
     }
     try {
       return handler.apply(question);
     } catch (Exception thrown) {
       boolean interrupted =
           thrown instanceof InterruptedException || Thread.currentThread().isInterrupted();
-      if (interrupted || !AUTH_TOPICS.contains(topic)) {
+      if (interrupted || !topic.isAuth) {
         throw thrown;
       }
+      // Cancelling the call would also fail it for a group's other servers, so the core decides.
       authCause = thrown;
       return Map.of("error", thrown.toString());
     }
@@ -105,7 +108,7 @@ final class Request {
   /** The result that the last event holds, unless it holds an error. */
   Fields outcome(Event last) {
     try {
-      McpException.check(last.kind() == Event.Kind.FAILURE ? last.body() : null);
+      Errors.check(last.kind() == Event.Kind.FAILURE ? last.body() : null);
     } catch (McpException error) {
       if (authCause != null && error.kind() == McpException.Kind.AUTH) {
         error.initCause(authCause);

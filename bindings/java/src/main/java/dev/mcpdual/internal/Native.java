@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 /**
  * The core, through JNI. Text crosses as UTF-8 bytes. Clients and queues are ids that are never

@@ -1,5 +1,6 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.McpException;
 import java.nio.charset.StandardCharsets;
 import java.util.AbstractList;
 import java.util.ArrayList;
@@ -13,101 +14,106 @@ import java.util.function.Function;
  * A JSON object, parsed when it is first read. A field of the wrong type counts as absent, as it
  * does in the core.
  */
-final class Fields {
+public final class Fields {
   /** Null for an object inside another. */
   private final byte[] json;
 
-  private volatile Map<String, Object> parsed;
-
-  /** Set if the members are read one by one, so that one beyond the parser's limits hides none. */
-  private volatile Map<String, Unparsed> apart;
+  /** A map, or an {@link Unreadable} that holds one. */
+  private volatile Object parsed;
 
   Fields(byte[] json) {
     this.json = json;
   }
 
-  Fields(Map<String, Object> parsed) {
-    this.json = null;
+  private Fields(byte[] json, Object parsed) {
+    this.json = json;
     this.parsed = parsed;
   }
 
-  /** Parses only the members that are asked for. */
-  static Fields apart(byte[] json) {
-    Fields fields = new Fields(json);
-    fields.apart = Unparsed.members(json);
+  public Fields(Map<String, Object> members) {
+    this(null, members);
+  }
+
+  /** Reads text from the host now, so that a mistake in it shows at once. */
+  public static Fields parse(String text) {
+    Fields fields = new Fields(text.getBytes(StandardCharsets.UTF_8));
+    try {
+      fields.parsed();
+    } catch (McpException cause) {
+      throw new McpException(McpException.Kind.CONFIG, "the text is not a JSON object", cause);
+    }
     return fields;
   }
 
-  Map<String, Object> all() {
-    Map<String, Object> members = parsed;
-    if (members == null) {
-      members = JsonReader.read(json);
-      parsed = members;
-    }
-    return members;
+  /** Reads one member of an object, and skips the others, which may be large. */
+  public static Fields only(String name, byte[] json) {
+    return new Fields(Collections.singletonMap(name, JsonReader.readMember(json, name)));
   }
 
-  String toJson() {
+  private Object parsed() {
+    Object object = parsed;
+    if (object == null) {
+      object = JsonReader.readObject(json);
+      parsed = object;
+    }
+    return object;
+  }
+
+  public Map<String, Object> all() {
+    return asMap(readable(parsed()));
+  }
+
+  public String toJson() {
     return json == null ? JsonWriter.text(parsed) : new String(json, StandardCharsets.UTF_8);
   }
 
-  Object get(String name) {
-    return valueOf(member(name));
+  public Object get(String name) {
+    return readable(member(name));
   }
 
-  /** The value, or its {@link Unparsed} text. */
+  /** The value, which may be {@link Unreadable}. */
   private Object member(String name) {
-    if (apart == null) {
-      try {
-        return all().get(name);
-      } catch (McpException error) {
-        if (error.kind() != McpException.Kind.LIMIT) {
-          throw error;
-        }
-        apart = Unparsed.members(json);
-      }
-    }
-    return apart.get(name);
+    return asMap(Unreadable.contentOf(parsed())).get(name);
   }
 
   /** Converts a member to the user's own type, or gives null if it is absent. */
-  <T> T convert(String name, Class<T> type) {
+  public <T> T convert(String name, Class<T> type) {
     return Databind.read(json == null ? JsonWriter.bytes(parsed) : json, name, type);
   }
 
-  String optionalString(String name) {
+  public String optionalString(String name) {
     return get(name) instanceof String text ? text : null;
   }
 
-  String string(String name) {
+  public String string(String name) {
     return get(name) instanceof String text ? text : "";
   }
 
-  Boolean optionalFlag(String name) {
+  public Boolean optionalFlag(String name) {
     return get(name) instanceof Boolean flag ? flag : null;
   }
 
-  boolean flag(String name) {
+  public boolean flag(String name) {
     return Boolean.TRUE.equals(get(name));
   }
 
-  Long optionalInteger(String name) {
+  public Long optionalInteger(String name) {
     return get(name) instanceof Number number ? number.longValue() : null;
   }
 
-  long integer(String name) {
+  public long integer(String name) {
     return get(name) instanceof Number number ? number.longValue() : 0;
   }
 
-  Double optionalNumber(String name) {
+  public Double optionalNumber(String name) {
     return get(name) instanceof Number number ? number.doubleValue() : null;
   }
 
-  double number(String name) {
+  public double number(String name) {
     return get(name) instanceof Number number ? number.doubleValue() : 0;
   }
 
-  byte[] base64(String name) {
+  public byte[] base64(String name) {
     try {
       return Base64.getDecoder().decode(string(name));
     } catch (IllegalArgumentException cause) {
@@ -115,36 +121,36 @@ final class Fields {
     }
   }
 
-  Map<String, Object> optionalMap(String name) {
+  public Map<String, Object> optionalMap(String name) {
     return asMap(get(name));
   }
 
-  Map<String, Object> map(String name) {
+  public Map<String, Object> map(String name) {
     Map<String, Object> map = optionalMap(name);
     return map == null ? Map.of() : map;
   }
 
-  Fields fields(String name) {
+  public Fields fields(String name) {
     return fieldsOrEmpty(member(name));
   }
 
-  <T> T optional(String name, Function<Fields, T> type) {
+  public <T> T optional(String name, Function<Fields, T> type) {
     Fields fields = asFields(member(name));
     return fields == null ? null : type.apply(fields);
   }
 
-  List<String> strings(String name) {
+  public List<String> strings(String name) {
     List<String> strings = new ArrayList<>();
     for (Object item : items(name)) {
-      if (valueOf(item) instanceof String text) {
+      if (item instanceof String text) {
         strings.add(text);
       }
     }
     return Collections.unmodifiableList(strings);
   }
 
-  /** A view, so that a loop by index does not convert the whole list each time round. */
-  <T> List<T> list(String name, Function<Fields, T> type) {
+  /** A view that wraps each item on demand, so that calling the accessor in a loop stays cheap. */
+  public <T> List<T> list(String name, Function<Fields, T> type) {
     List<?> items = items(name);
     return new AbstractList<>() {
       @Override
@@ -160,22 +166,18 @@ final class Fields {
   }
 
   private List<?> items(String name) {
-    Object member = member(name);
-    if (member instanceof Unparsed text && text.startsWith('[')) {
-      return text.parts();
-    }
-    return member instanceof List<?> items ? items : List.of();
+    return Unreadable.contentOf(member(name)) instanceof List<?> items ? items : List.of();
   }
 
-  private static Object valueOf(Object member) {
-    return member instanceof Unparsed text ? text.value() : member;
+  private static Object readable(Object value) {
+    if (value instanceof Unreadable) {
+      throw Unreadable.error(null);
+    }
+    return value;
   }
 
-  private static Fields asFields(Object member) {
-    if (member instanceof Unparsed text && text.startsWith('{')) {
-      return new Fields(text.bytes());
-    }
-    return member instanceof Map<?, ?> ? new Fields(asMap(member)) : null;
+  private static Fields asFields(Object value) {
+    return Unreadable.contentOf(value) instanceof Map<?, ?> ? new Fields(null, value) : null;
   }
 
   private static Fields fieldsOrEmpty(Object member) {

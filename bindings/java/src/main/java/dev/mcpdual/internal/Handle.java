@@ -1,16 +1,18 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.McpException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** A client or a group in the core. If it becomes unreachable, it closes in the background. */
-final class Handle implements AutoCloseable {
+public final class Handle implements AutoCloseable {
   private static Cleaner cleaner;
 
   /** One of the ways in which {@link Native} makes a handle. */
-  interface Opener {
+  private interface Opener {
     byte[] open(long id);
   }
 
@@ -18,41 +20,60 @@ final class Handle implements AutoCloseable {
   private final Cleaner.Cleanable release;
   private volatile Fields lastDescription;
 
-  Handle(Opener opener) {
+  private Handle(Opener opener) {
     Library.load();
     Log.capture();
     Cleaner watcher = cleaner();
     long newId = Native.newId();
-    McpException.check(opener.open(newId));
+    Errors.check(opener.open(newId));
     id = newId;
     release = watcher.register(this, () -> Native.release(newId));
   }
 
-  /** Not made with the class, which a lack of threads would then spoil for good. */
-  static synchronized Cleaner cleaner() {
+  /**
+   * Made on first use: if a static initializer could not start its thread, the class would be
+   * unusable for good.
+   */
+  private static synchronized Cleaner cleaner() {
     if (cleaner == null) {
       try {
         cleaner = Cleaner.create();
       } catch (OutOfMemoryError cause) {
-        throw McpException.noThread(cause);
+        throw Errors.noThread(cause);
       }
     }
     return cleaner;
   }
 
-  Handle member(byte[] name) {
+  public static Handle client(byte[] options) {
+    return new Handle(id -> Native.openClient(id, options));
+  }
+
+  public static Handle group(byte[] options) {
+    return new Handle(id -> Native.openGroup(id, options));
+  }
+
+  /** The client of one of this group's servers. */
+  public Handle member(String server) {
+    byte[] name = server.getBytes(StandardCharsets.UTF_8);
     Handle member = new Handle(newId -> Native.openMember(newId, id, name));
     Reference.reachabilityFence(this);
     return member;
   }
 
-  Fields describe() {
+  /** Returns what ends a subscription. It also runs by itself once {@code owner} is unreachable. */
+  public Runnable unlistener(Object owner, long subscription) {
+    long client = id;
+    return cleaner().register(owner, () -> Native.unlisten(client, subscription))::clean;
+  }
+
+  public Fields describe() {
     byte[] description = Native.describe(id);
     Reference.reachabilityFence(this);
     return description == null ? lastDescription : new Fields(description);
   }
 
-  /** Waits for the close even on an interrupted thread, which is when a try block most needs it. */
+  /** Waits even on an interrupted thread, so that a try block that an interrupt ended cleans up. */
   @Override
   public void close() {
     try {
@@ -64,7 +85,7 @@ final class Handle implements AutoCloseable {
     }
   }
 
-  CompletableFuture<Void> closeAsync() {
+  public CompletableFuture<Void> closeAsync() {
     CompletableFuture<Void> closing = AsyncCall.start(this::closeRequest, done -> null);
     release();
     return closing.exceptionally(
@@ -72,11 +93,11 @@ final class Handle implements AutoCloseable {
             unlessClosed(
                 error instanceof McpException own
                     ? own
-                    : McpException.internal("cannot close the client", error)));
+                    : Errors.internal("cannot close the client", error)));
   }
 
   private Request closeRequest() {
-    return new Request(this, "close", null, CallOptions.NONE, Map.of(), null);
+    return new Request(this, "close", null, Map.of(), null, Map.of(), null);
   }
 
   private static Void unlessClosed(McpException error) {
@@ -87,7 +108,7 @@ final class Handle implements AutoCloseable {
   }
 
   /** Lets go of the client, which closes once nothing else in the core uses it. */
-  void release() {
+  public void release() {
     lastDescription = describe();
     release.clean();
   }

@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -53,7 +53,7 @@ final class Dispatcher {
   void start(Request request, Mailbox mailbox) {
     calls.put(mailbox.id, mailbox);
     try {
-      // First, so that no tool runs if nobody could take its result.
+      // Start the threads first: if that fails, no tool must run, as its result would be lost.
       ensureThreads();
       request.start(queue, mailbox.id);
     } catch (RuntimeException | Error failure) {
@@ -83,7 +83,7 @@ final class Dispatcher {
         watched = true;
       }
     } catch (OutOfMemoryError cause) {
-      throw McpException.noThread(cause);
+      throw Errors.noThread(cause);
     } finally {
       lock.unlock();
     }
@@ -126,7 +126,7 @@ final class Dispatcher {
     }
   }
 
-  /** Returns whether anything came. */
+  /** Returns whether there were any events. */
   private boolean poll() {
     List<Runnable> found = new ArrayList<>();
     polling = true;
@@ -188,7 +188,7 @@ final class Dispatcher {
     }
   }
 
-  /** Doubling gets past a thousand blocked callbacks in ten steps. */
+  /** Doubles the workers at most, so a thousand blocked callbacks need only ten rounds of this. */
   private void relieveWorkers() throws InterruptedException {
     try {
       for (int wanted = Math.min(Math.max(workers, 1), tasks.size() + 1); wanted > 0; wanted--) {

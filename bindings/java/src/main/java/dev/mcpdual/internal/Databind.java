@@ -1,11 +1,13 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.JsonGeneratorDelegate;
+import com.fasterxml.jackson.core.util.JsonParserDelegate;
 import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonMappingException;
@@ -17,7 +19,11 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.BeanSerializerModifier;
 import com.fasterxml.jackson.databind.ser.std.BeanSerializerBase;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.mcpdual.McpException;
+import dev.mcpdual.McpValue;
+import dev.mcpdual.RawJson;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -56,8 +62,14 @@ final class Databind {
   private Databind() {}
 
   private static ObjectMapper mapper() {
+    StreamReadConstraints limits =
+        JsonReader.FACTORY
+            .streamReadConstraints()
+            .rebuild()
+            .maxNumberLength(JsonReader.MAX_DIGITS)
+            .build();
     ObjectMapper mapper =
-        new ObjectMapper(JsonReader.FACTORY.copy())
+        new ObjectMapper(JsonReader.FACTORY.copy().setStreamReadConstraints(limits))
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
             .registerModule(new JavaTimeModule())
@@ -87,16 +99,11 @@ final class Databind {
   /** Reads one member of an object, straight from its text. */
   static <T> T read(byte[] json, String member, Class<T> type) {
     try (JsonParser parser = MAPPER.createParser(json)) {
-      parser.nextToken();
-      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-        if (parser.nextToken() != JsonToken.VALUE_NULL && name.equals(member)) {
-          return MAPPER.readValue(parser, type);
-        }
-        parser.skipChildren();
-      }
-      return null;
-    } catch (StreamConstraintsException cause) {
-      throw JsonReader.beyondLimits(cause);
+      return JsonReader.findMember(parser, member)
+          ? MAPPER.readValue(new ExactNumbers(parser), type)
+          : null;
+    } catch (StreamConstraintsException | NumberFormatException cause) {
+      throw Unreadable.error(cause);
     } catch (IOException cause) {
       throw new McpException(
           McpException.Kind.PROTOCOL,
@@ -105,7 +112,7 @@ final class Databind {
     }
   }
 
-  /** Steps in wherever Jackson would take an object's getters for JSON that they are not. */
+  /** Replaces Jackson's serializer for the types whose getters do not give their JSON. */
   private static final class NoGuessing extends BeanSerializerModifier {
     private static final long serialVersionUID = 1;
 
@@ -123,7 +130,7 @@ final class Databind {
     }
   }
 
-  /** For a type that {@link JsonWriter} knows, inside one that it does not. */
+  /** Hands a value inside one of the host's objects back to {@link JsonWriter}. */
   private static final class Known extends JsonSerializer<Object> {
     @Override
     public void serialize(Object value, JsonGenerator json, SerializerProvider provider)
@@ -143,6 +150,28 @@ final class Databind {
     public void serialize(Object value, JsonGenerator json, SerializerProvider provider)
         throws IOException {
       throw new IOException(why + ". Pass its JSON as a RawJson, or use setJsonConverter");
+    }
+  }
+
+  /** Where the host's type does not say which kind of number it wants, Jackson would round. */
+  private static final class ExactNumbers extends JsonParserDelegate {
+    ExactNumbers(JsonParser parser) {
+      super(parser);
+    }
+
+    @Override
+    public NumberTypeFP getNumberTypeFP() throws IOException {
+      return needsDecimal() ? NumberTypeFP.BIG_DECIMAL : super.getNumberTypeFP();
+    }
+
+    @Override
+    public Number getNumberValue() throws IOException {
+      return needsDecimal() ? getDecimalValue() : super.getNumberValue();
+    }
+
+    private boolean needsDecimal() throws IOException {
+      return hasToken(JsonToken.VALUE_NUMBER_FLOAT)
+          && JsonReader.fraction(delegate) instanceof BigDecimal;
     }
   }
 

@@ -1,7 +1,8 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.mcpdual.McpException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -20,7 +21,7 @@ final class Library {
 
   private Library() {}
 
-  /** A failure is not remembered, so that each attempt tells its cause. */
+  /** After a failure the next call tries again, so that every caller is told the cause. */
   static synchronized void load() {
     if (loaded) {
       return;
@@ -44,8 +45,8 @@ final class Library {
           cause);
     }
     loaded = true;
-    // Elsewhere the core does this itself, after the program's own hooks and without holding our
-    // class loader.
+    // On other systems the core closes its clients at exit by itself. That is better: it runs after
+    // the program's own hooks, and does not keep our class loader alive.
     if (WINDOWS) {
       Runtime.getRuntime().addShutdownHook(new Thread(Native::shutdown, "mcpdual-shutdown"));
     }
@@ -53,9 +54,10 @@ final class Library {
 
   private static InputStream bundled() {
     String processor = System.getProperty("os.arch");
-    InputStream library = Library.class.getResourceAsStream("native/" + processor + "/" + FILE);
+    InputStream library =
+        Library.class.getResourceAsStream("/dev/mcpdual/native/" + processor + "/" + FILE);
     if (library == null) {
-      throw McpException.config(
+      throw Errors.config(
           "this jar has no "
               + FILE
               + " for "

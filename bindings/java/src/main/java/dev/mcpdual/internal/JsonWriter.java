@@ -1,8 +1,12 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import dev.mcpdual.JsonConverter;
+import dev.mcpdual.McpException;
+import dev.mcpdual.McpValue;
+import dev.mcpdual.RawJson;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.math.BigDecimal;
@@ -10,20 +14,21 @@ import java.math.BigInteger;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 
 /**
  * Writes a value as its JSON, or refuses it. Maps, lists and scalars do not need {@link Databind}.
  */
-final class JsonWriter {
+public final class JsonWriter {
   private final JsonGenerator json;
 
   /** Null if the host has none. */
   private final JsonConverter converter;
 
-  /** The values that were open when the generator ran out of depth. One that recurs is a cycle. */
+  /**
+   * The values being written when the depth limit was hit. If one is there twice, it is a cycle.
+   */
   private Set<Object> open;
 
   JsonWriter(JsonGenerator json, JsonConverter converter) {
@@ -31,22 +36,11 @@ final class JsonWriter {
     this.converter = converter;
   }
 
-  /** An object from names and values in turn. Null values are left out. */
-  static Map<String, Object> object(Object... pairs) {
-    Map<String, Object> object = new LinkedHashMap<>();
-    for (int i = 0; i < pairs.length; i += 2) {
-      if (pairs[i + 1] != null) {
-        object.put((String) pairs[i], pairs[i + 1]);
-      }
-    }
-    return object;
-  }
-
-  static byte[] bytes(Object value) {
+  public static byte[] bytes(Object value) {
     return bytes(value, null);
   }
 
-  static byte[] bytes(Object value, JsonConverter converter) {
+  public static byte[] bytes(Object value, JsonConverter converter) {
     ByteArrayBuilder output = new ByteArrayBuilder();
     try (JsonGenerator generator = JsonReader.FACTORY.createGenerator(output)) {
       new JsonWriter(generator, converter).write(value);
@@ -67,7 +61,8 @@ final class JsonWriter {
   }
 
   private static McpException unwritable(IOException failure) {
-    // The core checks the depth. Jackson's limit is well past the core's, and spares the stack.
+    // The core enforces the real limit on depth. Jackson's higher one only prevents a stack
+    // overflow.
     if (failure instanceof StreamConstraintsException) {
       return new McpException(
           McpException.Kind.LIMIT, "a value is nested too deep to be sent as JSON", failure);
@@ -101,9 +96,12 @@ final class JsonWriter {
         || value instanceof Short
         || value instanceof Byte) {
       json.writeNumber(((Number) value).longValue());
-    } else if (value instanceof Double || value instanceof Float) {
-      checkFinite(((Number) value).doubleValue());
-      json.writeNumber(value.toString());
+    } else if (value instanceof Double number) {
+      checkFinite(number);
+      json.writeNumber(number.doubleValue());
+    } else if (value instanceof Float number) {
+      checkFinite(number);
+      json.writeNumber(number.floatValue());
     } else if (value instanceof BigDecimal || value instanceof BigInteger) {
       json.writeNumber(value.toString());
     } else {
@@ -136,12 +134,14 @@ final class JsonWriter {
       write(own.toMap());
     } else if (value instanceof RawJson raw) {
       json.writeRawValue(raw.text());
+    } else if (value instanceof Unreadable unreadable) {
+      write(unreadable.content());
     } else {
-      writeHostsOwn(value);
+      writeHostType(value);
     }
   }
 
-  private void writeHostsOwn(Object value) throws IOException {
+  private void writeHostType(Object value) throws IOException {
     RawJson converted = converter == null ? null : converted(value);
     if (converted != null) {
       write(converted);

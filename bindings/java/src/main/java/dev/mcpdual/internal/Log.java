@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -8,7 +8,7 @@ import java.nio.charset.StandardCharsets;
 final class Log {
   private static final Logger LOGGER = System.getLogger("dev.mcpdual");
 
-  /** By the core's number for each. Not INFO, which a JVM prints unless it is told not to. */
+  /** Indexed by the core's level. Its info becomes DEBUG, because a JVM prints INFO by default. */
   private static final Level[] LEVELS = {
     Level.OFF, Level.ERROR, Level.WARNING, Level.DEBUG, Level.DEBUG
   };

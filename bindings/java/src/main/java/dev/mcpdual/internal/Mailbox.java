@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import java.util.ArrayDeque;
 import java.util.concurrent.locks.LockSupport;

@@ -1,5 +1,7 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.McpException;
+import dev.mcpdual.Notification;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -11,17 +13,17 @@ import java.util.function.Consumer;
  * A wait for a subscription's next event. It outlives a future that is completed early, since the
  * core may already have given it the event.
  */
-final class EventWait {
+public final class EventWait {
   private final CompletableFuture<Notification> outcome;
   private final AtomicReference<Taker> taker = new AtomicReference<>();
 
-  EventWait(CompletableFuture<Notification> outcome) {
+  public EventWait(CompletableFuture<Notification> outcome) {
     this.outcome = outcome;
     outcome.whenComplete((event, error) -> deliver());
   }
 
   /** If the future is completed early, {@code keep} gets this wait for another to take. */
-  CompletableFuture<Notification> takeAsync(Consumer<EventWait> keep) {
+  public CompletableFuture<Notification> takeAsync(Consumer<EventWait> keep) {
     Taker future = new Taker(keep);
     taker.set(future);
     deliver();
@@ -29,7 +31,7 @@ final class EventWait {
   }
 
   /** An interrupt gives the wait up, and stays set. */
-  Notification take(Consumer<EventWait> keep) {
+  public Notification take(Consumer<EventWait> keep) {
     CompletableFuture<Notification> future = takeAsync(keep);
     try {
       return future.get();
@@ -73,7 +75,10 @@ final class EventWait {
       }
     }
 
-    /** Comes before completion, so that whoever that wakes finds the wait. */
+    /**
+     * Hands the wait back. This precedes completion, so that a thread woken by it can take the wait
+     * over.
+     */
     private boolean giveUp() {
       boolean inTime = taker.compareAndSet(this, null);
       if (inTime) {

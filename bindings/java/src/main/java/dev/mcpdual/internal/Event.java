@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ record Event(long id, Kind kind, byte[] body) {
     byte[][] bodies = new byte[most][];
     int count = Native.poll(queue, TICK_MILLIS, tags, bodies);
     if (count < 0) {
-      throw McpException.internal("mcpdual lost a call's events", null);
+      throw Errors.internal("mcpdual lost a call's events", null);
     }
     List<Event> events = new ArrayList<>(count);
     for (int i = 0; i < count; i++) {

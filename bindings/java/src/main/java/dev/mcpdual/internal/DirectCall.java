@@ -1,6 +1,6 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
-/** A call that runs in the core on its caller's platform thread, so that no other is woken. */
+/** A call that the core runs on the caller's platform thread, which saves waking another thread. */
 final class DirectCall {
   private static final byte[] GO_ON = {};
 
@@ -8,7 +8,7 @@ final class DirectCall {
   private final boolean interruptible;
   private Event last;
 
-  /** What a handler threw. It cancels the call, and the caller gets it in place of that error. */
+  /** What a handler threw. The call is cancelled, and throws this instead of {@code CANCELLED}. */
   private Throwable thrown;
 
   private DirectCall(Request request, boolean interruptible) {
@@ -22,7 +22,7 @@ final class DirectCall {
     if (call.thrown != null) {
       throw DirectCall.<RuntimeException>unchecked(call.thrown);
     } else if (call.last == null) {
-      throw McpException.internal("mcpdual lost a call's events", null);
+      throw Errors.internal("mcpdual lost a call's events", null);
     }
     return request.outcome(call.last);
   }

@@ -1,16 +1,17 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.McpException;
 import java.lang.reflect.Method;
 
 /** Runs a request for a caller who waits. Its handlers run on the caller's thread. */
-final class BlockingCall {
+public final class BlockingCall {
   /** Null before Java 19. */
   private static final Method IS_VIRTUAL = findIsVirtual();
 
   private BlockingCall() {}
 
   /** An interrupt cancels the request, and stays set. */
-  static Fields run(Request request) {
+  public static Fields run(Request request) {
     if (Thread.currentThread().isInterrupted()) {
       throw new McpException(
           McpException.Kind.CANCELLED, "the thread is interrupted, so nothing was sent", null);
@@ -30,7 +31,7 @@ final class BlockingCall {
       while (true) {
         Event event = mailbox.take(interruptible);
         if (event == null) {
-          // The core's own error says whether a tool may have run, so it is worth the short wait.
+          // Interrupted. Wait for the core's error, which says whether a tool may have run.
           Dispatcher.INSTANCE.cancel(mailbox);
           interruptible = false;
         } else if (event.isLast()) {
@@ -48,7 +49,7 @@ final class BlockingCall {
     try {
       return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invoke(Thread.currentThread());
     } catch (ReflectiveOperationException cause) {
-      throw McpException.internal("cannot tell whether this thread is virtual", cause);
+      throw Errors.internal("cannot tell whether this thread is virtual", cause);
     }
   }
 

@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
@@ -9,7 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Jackson writes any object as what its getters return. This tells when that is not its JSON. */
+/**
+ * Finds the types that Jackson would write wrongly, because their getters do not give their JSON.
+ */
 final class BeanCheck {
   /** Libraries whose classes model JSON, and have getters that only describe a value. */
   private static final List<String> OTHER_MODELS =
@@ -60,7 +62,7 @@ final class BeanCheck {
         .anyMatch(name -> name.matches("tools\\.jackson\\..*\\.Json(Serialize|Naming|Append)"));
   }
 
-  /** Unlike {@code isEmpty()}, which is worked out from the state. */
+  /** Whether a property holds data, unlike a computed one such as {@code isEmpty()}. */
   private static boolean isState(BeanPropertyDefinition property) {
     return property.couldSerialize()
         && (property.couldDeserialize() || property.isExplicitlyIncluded());

@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,5 +1,7 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.McpException;
+import dev.mcpdual.Subscription;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -8,7 +10,7 @@ import java.util.function.Supplier;
 /**
  * Runs a request for a caller who holds a future. Its events are handled one at a time, in order.
  */
-final class AsyncCall<T> extends Mailbox implements Runnable {
+public final class AsyncCall<T> extends Mailbox implements Runnable {
   private final Request request;
   private final Function<Fields, T> type;
   private final Outcome future = new Outcome();
@@ -19,8 +21,8 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
   private volatile boolean ended;
 
   /**
-   * Whether someone is completing the future, so that the core's own error must not get there
-   * first.
+   * Set when the host completes or cancels the future. The error with which the core then ends the
+   * call must not replace the host's outcome.
    */
   private volatile boolean claimed;
 
@@ -30,7 +32,8 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
   }
 
   /** An error in making or starting the request fails the future, like any other. */
-  static <T> CompletableFuture<T> start(Supplier<Request> request, Function<Fields, T> type) {
+  public static <T> CompletableFuture<T> start(
+      Supplier<Request> request, Function<Fields, T> type) {
     try {
       AsyncCall<T> call = new AsyncCall<>(request.get(), type);
       Dispatcher.INSTANCE.start(call.request, call);
@@ -52,10 +55,11 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
   @Override
   public void run() {
     for (Event event = next(); event != null; event = next()) {
-      // A call can be closed while a person thinks, so its end must not wait behind a question.
-      boolean standsAside = event.kind() == Event.Kind.QUESTION && standAside();
+      // A handler may wait long for a person. If the call ends meanwhile, another thread must
+      // report that.
+      boolean handedOver = event.kind() == Event.Kind.QUESTION && handOver();
       handle(event);
-      if (standsAside) {
+      if (handedOver) {
         return;
       }
     }
@@ -67,8 +71,11 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
     return event;
   }
 
-  /** Leaves later events to another thread, unless some are here already. */
-  private synchronized boolean standAside() {
+  /**
+   * Lets another thread handle the events that come later. Returns false if some are already
+   * waiting.
+   */
+  private synchronized boolean handOver() {
     scheduled = !isEmpty();
     return !scheduled;
   }
@@ -100,7 +107,10 @@ final class AsyncCall<T> extends Mailbox implements Runnable {
     Dispatcher.INSTANCE.cancel(this);
   }
 
-  /** However it is completed early, {@code orTimeout} included, the request is cancelled. */
+  /**
+   * A future that cancels its request if it is completed early in any way, such as by {@code
+   * orTimeout}.
+   */
   private final class Outcome extends CompletableFuture<T> {
     @Override
     public boolean cancel(boolean mayInterruptIfRunning) {
