@@ -112,6 +112,8 @@ options! {
         /// A PEM file of certificate authorities to trust beside the platform's. It may hold the server's own
         /// self-signed certificate.
         "caFile": path => ca_file: Option<PathBuf>;
+        /// Certificates to trust as those of [`ca_file`](Self::ca_file) are, given as PEM text. Both may be set.
+        "caCertificates": text => ca_certificates: Option<String>;
         /// A PEM file with the client's certificate chain, and its key unless [`client_key`](Self::client_key) is set.
         "clientCertificate": path => client_certificate: Option<PathBuf>;
         /// A PEM file with the key of the client's certificate.

@@ -46,7 +46,14 @@ impl PartialEq for Tls {
 impl Tls {
     /// Reads the caller's files now, so that a mistake shows at once. The platform's roots wait for the first use.
     pub fn new(options: &Options) -> Result<Self> {
-        let extra_roots = options.ca_file.as_deref().map(read_roots).transpose()?;
+        let mut extra_roots = Vec::new();
+        if let Some(path) = &options.ca_file {
+            let source = format!("ca_file {}", printable(&path.to_string_lossy()));
+            extra_roots.extend(usable_roots(&source, read_pem("ca_file", "certificate", path)?)?);
+        }
+        if let Some(text) = &options.ca_certificates {
+            extra_roots.extend(usable_roots("ca_certificates", parse_pem("ca_certificates", "certificate", text)?)?);
+        }
         let identity = match (&options.client_certificate, &options.client_key) {
             (None, None) => None,
             (None, Some(_)) => return Err(Error::config("client_key is set, but client_certificate is not")),
@@ -61,7 +68,7 @@ impl Tls {
                 Some(Arc::new(pair))
             }
         };
-        Ok(Self { extra_roots: extra_roots.unwrap_or_default(), identity, configs: OnceLock::new() })
+        Ok(Self { extra_roots, identity, configs: OnceLock::new() })
     }
 
     /// The outer error is the job's.
@@ -139,12 +146,10 @@ pub(super) fn refuses_our_certificate(error: &rustls::Error) -> bool {
 }
 
 /// Bundles often hold an odd certificate or two, which are left out.
-fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let mut roots: Vec<CertificateDer> = read_pem("ca_file", "certificate", path)?;
+fn usable_roots(source: &str, mut roots: Vec<CertificateDer<'static>>) -> Result<Vec<CertificateDer<'static>>> {
     roots.retain(|root| RootCertStore::empty().add(root.clone()).is_ok());
     if roots.is_empty() {
-        let name = path.to_string_lossy();
-        return Err(Error::config(format!("ca_file {}: it holds no usable certificate", printable(&name))));
+        return Err(Error::config(format!("{source}: it holds no usable certificate")));
     }
     Ok(roots)
 }
@@ -155,9 +160,15 @@ pub(crate) fn read_pem<T: PemObject>(option: &str, item: &str, path: &Path) -> R
     if name.contains("-----BEGIN") {
         return Err(Error::config(format!("{option} takes the path of a PEM file, not its contents")));
     }
-    let failure = |problem: String| Error::config(format!("{option} {}: {problem}", printable(&name)));
-    let text =
-        std::fs::read_to_string(path).map_err(|cause| failure(format!("cannot read it as UTF-8 text: {cause}")))?;
+    let source = format!("{option} {}", printable(&name));
+    let text = std::fs::read_to_string(path)
+        .map_err(|cause| Error::config(format!("{source}: cannot read it as UTF-8 text: {cause}")))?;
+    parse_pem(&source, item, &text)
+}
+
+/// At least one item. An error starts with `source`, and never quotes the text.
+fn parse_pem<T: PemObject>(source: &str, item: &str, text: &str) -> Result<Vec<T>> {
+    let failure = |problem: String| Error::config(format!("{source}: {problem}"));
     // Editors add a byte order mark, and pasting adds indentation.
     let lines: Vec<_> = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect();
     match T::pem_slice_iter(lines.join("\n").as_bytes()).collect::<std::result::Result<Vec<_>, _>>() {
