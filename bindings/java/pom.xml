@@ -190,7 +190,7 @@
               </execution>
               <execution>
                 <id>formatter</id>
-                <phase>package</phase>
+                <phase>none</phase>
                 <goals>
                   <goal>copy</goal>
                 </goals>
@@ -204,6 +204,7 @@
                       <destFileName>formatter.jar</destFileName>
                     </artifactItem>
                   </artifactItems>
+                  <overWriteReleases>true</overWriteReleases>
                   <outputDirectory>${output}/tools</outputDirectory>
                 </configuration>
               </execution>

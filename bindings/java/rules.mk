@@ -3,7 +3,8 @@ JAVA_RELEASE := $(BUILD)/java/release
 JDK22 := $(BUILD)/jdk22
 JAVA_FILES := $(shell find bindings/java/src examples/java -name '*.java')
 JAVA_PACKAGE = mvn --batch-mode --quiet --file bindings/java/pom.xml -Dcargo.target=$(TARGET) package
-JAVA_FORMAT = java -jar $(JAVA_DEV)/tools/formatter.jar
+export JAVA_FORMATTER := $(BUILD)/java/tools/formatter.jar
+JAVA_FORMAT = java -jar $(JAVA_FORMATTER)
 # The jar as a user has it, and then what only tests and examples need.
 JAVA_PATH = $(JAVA_DEV)/*:$(JAVA_DEV)/runtime/*:$(JAVA_DEV)/test-jars/*
 
@@ -13,6 +14,7 @@ test: test-java
 soak: soak-java
 lint: lint-java
 dist: dist-java
+generate lint-generated: $(JAVA_FORMATTER)
 
 # Maven is slow to start, so it runs only if the library or a source has changed.
 java-library:
@@ -23,6 +25,11 @@ build-java: $(JAVA_DEV)/.ready
 $(JAVA_DEV)/.ready: $(TARGET)/debug/libmcpdual_jni.so bindings/java/pom.xml $(shell find bindings/java/src)
 	rm -rf $(@D)
 	$(JAVA_PACKAGE) -Pdev -Doutput=$(@D)
+	touch $@
+
+# Fetched without compiling the binding, whose generated sources need it first.
+$(JAVA_FORMATTER): bindings/java/pom.xml
+	mvn --batch-mode --quiet --file $< -Pdev -Doutput=$(BUILD)/java dependency:copy@formatter
 	touch $@
 
 $(JDK22)/.ready: bindings/java/jdk22.sh
@@ -54,13 +61,13 @@ soak-java: $(JAVA_DEV)/.ready fixture
 	$(call junit,$(CAPPED_JAVA) -Dsoak=true -Dmcpdual.library=$(TARGET)/release/libmcpdual_jni.so,capped)
 
 # Maven has already compiled the binding and its tests with -Xlint:all -Werror.
-lint-java: $(JAVA_DEV)/.ready $(JDK22)/.ready
+lint-java: $(JAVA_FORMATTER) $(JAVA_DEV)/.ready $(JDK22)/.ready
 	@$(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_FILES) || { echo 'Run make format-java'; exit 1; }
 	javadoc -quiet -Xdoclint:all -Werror --module-path $(JAVA_DEV)/runtime -sourcepath bindings/java/src/main/java \
 		-encoding UTF-8 -d $(BUILD)/java/javadoc dev.mcpdual
 	$(JDK22)/bin/javac -Xlint:all -Werror -cp '$(JAVA_PATH)' -d $(BUILD)/java/examples examples/java/*.java
 
-format-java: $(JAVA_DEV)/.ready
+format-java: $(JAVA_FORMATTER)
 	@$(JAVA_FORMAT) --replace $(JAVA_FILES)
 
 dist-java:

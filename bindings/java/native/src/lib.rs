@@ -146,7 +146,23 @@ extern "system" fn Java_dev_mcpdual_internal_Native_cancel(_: Env, _: jclass, qu
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_mcpdual_internal_Native_answer(env: Env, _: jclass, queue_id: jlong, call: jlong, answer: Bytes) {
+extern "system" fn Java_dev_mcpdual_internal_Native_pauseProgress(_: Env, _: jclass, queue_id: jlong, call: jlong) {
+    quietly(|| queue(queue_id).map(|events| events.queue.pause_progress(call as u64)));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_mcpdual_internal_Native_resumeProgress(_: Env, _: jclass, queue_id: jlong, call: jlong) {
+    quietly(|| queue(queue_id).map(|events| events.queue.resume_progress(call as u64)));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_mcpdual_internal_Native_answer(
+    env: Env,
+    _: jclass,
+    queue_id: jlong,
+    call: jlong,
+    answer: Bytes,
+) {
     quietly(|| queue(queue_id).map(|events| events.queue.answer(call as u64, env.text(&answer))));
 }
 

@@ -3,13 +3,17 @@ package dev.mcpdual;
 import dev.mcpdual.internal.AsyncCall;
 import dev.mcpdual.internal.BlockingCall;
 import dev.mcpdual.internal.Errors;
+import dev.mcpdual.internal.EventStream;
 import dev.mcpdual.internal.Fields;
 import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.Request;
 import dev.mcpdual.internal.Values;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * A client of one MCP server, of either protocol era. It is safe to use from any thread.
@@ -23,7 +27,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p>One that is never closed is closed when it becomes unreachable, or when the JVM exits.
  */
-public final class McpClientAdapter extends McpOperations {
+public final class McpClientAdapter extends McpLifecycle implements McpClientOperations {
   /**
    * A client of a Streamable HTTP server.
    *
@@ -76,8 +80,8 @@ public final class McpClientAdapter extends McpOperations {
   }
 
   /**
-   * {@return the version in use, or until there is one the setting: a date or {@code auto}} It is
-   * null in a session that the caller supplied, unless a version is pinned.
+   * {@return the protocol version in use} Until that is known, it is the setting: a date or {@code
+   * auto}. In a session that the caller supplied, it is null unless a version is pinned.
    */
   public String getProtocolVersion() {
     Fields known = description();
@@ -101,252 +105,37 @@ public final class McpClientAdapter extends McpOperations {
         : known.optionalString("legacySessionId");
   }
 
-  /**
-   * Uses a legacy session that the caller owns, and so turns legacy sessions on. It is sent, but
-   * never deleted or replaced: its loss is the error {@code LEGACY_SESSION_EXPIRED}.
-   *
-   * <p>Protocol 2026-07-28 removed sessions, so this is ignored on modern servers, and it will go
-   * away with the legacy edge. Servers that need a GET stream, {@code Last-Event-ID} or
-   * server-to-client requests will not work.
-   *
-   * @param id the session's id, or null for none
-   */
-  public void setLegacySessionId(String id) {
-    set("legacySessionId", id);
-  }
-
-  /**
-   * Asks the server about itself.
-   *
-   * @return its versions and capabilities
-   */
-  public DiscoverResult discover() {
-    return discover(CallOptions.NONE);
-  }
-
-  /**
-   * Asks the server about itself.
-   *
-   * @param options this call's options
-   * @return its versions and capabilities
-   */
-  public DiscoverResult discover(CallOptions options) {
-    return call("discover", null, options, DiscoverResult::new);
-  }
-
-  /**
-   * The asynchronous form of {@code discover}.
-   *
-   * @return a future of its versions and capabilities
-   */
-  public CompletableFuture<DiscoverResult> discoverAsync() {
-    return discoverAsync(CallOptions.NONE);
-  }
-
-  /**
-   * The asynchronous form of {@code discover}.
-   *
-   * @param options this call's options
-   * @return a future of its versions and capabilities
-   */
-  public CompletableFuture<DiscoverResult> discoverAsync(CallOptions options) {
-    return callAsync("discover", null, options, DiscoverResult::new);
-  }
-
-  /**
-   * Subscribes to a modern server's changes, and returns once it has acknowledged. On a legacy
-   * server it is {@code UNSUPPORTED}.
-   *
-   * @param filter the changes to hear of
-   * @return the subscription, which must be closed
-   */
-  public Subscription listen(Filter filter) {
-    return listen(filter, CallOptions.NONE);
-  }
-
-  /**
-   * Subscribes to a modern server's changes, and returns once it has acknowledged. On a legacy
-   * server it is {@code UNSUPPORTED}.
-   *
-   * @param filter the changes to hear of
-   * @param options this call's options
-   * @return the subscription, which must be closed
-   */
-  public Subscription listen(Filter filter, CallOptions options) {
-    return call("listen", filter.toMap(), options, this::subscription);
-  }
-
-  /**
-   * The asynchronous form of {@code listen}.
-   *
-   * @param filter the changes to hear of
-   * @return a future of the subscription, which must be closed
-   */
-  public CompletableFuture<Subscription> listenAsync(Filter filter) {
-    return listenAsync(filter, CallOptions.NONE);
-  }
-
-  /**
-   * The asynchronous form of {@code listen}.
-   *
-   * @param filter the changes to hear of
-   * @param options this call's options
-   * @return a future of the subscription, which must be closed
-   */
-  public CompletableFuture<Subscription> listenAsync(Filter filter, CallOptions options) {
-    return callAsync("listen", filter.toMap(), options, this::subscription);
-  }
-
-  /**
-   * Sends an extension's request. It is never sent twice. What 2026-07-28 deprecates or removes is
-   * {@code UNSUPPORTED}.
-   *
-   * @param method the method's name
-   * @param params its parameters, or null
-   * @return the server's result
-   */
-  public RoundResult request(String method, Map<String, ?> params) {
-    return request(method, params, CallOptions.NONE);
-  }
-
-  /**
-   * Sends an extension's request. It is never sent twice. What 2026-07-28 deprecates or removes is
-   * {@code UNSUPPORTED}.
-   *
-   * @param method the method's name
-   * @param params its parameters, or null
-   * @param options this call's options
-   * @return the server's result
-   */
+  @Override
   public RoundResult request(String method, Map<String, ?> params, CallOptions options) {
     return call("request", raw(method, params, options), options.withoutParams(), RoundResult::new);
   }
 
-  /**
-   * The asynchronous form of {@code request}.
-   *
-   * @param method the method's name
-   * @param params its parameters, or null
-   * @return a future of the server's result
-   */
-  public CompletableFuture<RoundResult> requestAsync(String method, Map<String, ?> params) {
-    return requestAsync(method, params, CallOptions.NONE);
-  }
-
-  /**
-   * The asynchronous form of {@code request}.
-   *
-   * @param method the method's name
-   * @param params its parameters, or null
-   * @param options this call's options
-   * @return a future of the server's result
-   */
+  @Override
   public CompletableFuture<RoundResult> requestAsync(
       String method, Map<String, ?> params, CallOptions options) {
     return callAsync(
         "request", raw(method, params, options), options.withoutParams(), RoundResult::new);
   }
 
-  /**
-   * {@return which protocol versions the server supports, and how each is known} This offers each
-   * in turn, on connections of its own, so call it before starting a stdio server that allows one
-   * process only. A server that cannot be reached gives a report too.
-   */
+  @Override
   public ProbeReport probe() {
     try (Handle prober = newHandle()) {
       return new ProbeReport(BlockingCall.run(request(prober, "probe", null, CallOptions.NONE)));
     }
   }
 
-  /** {@return a future of {@link #probe()}} */
+  @Override
   public CompletableFuture<ProbeReport> probeAsync() {
     try {
       Handle prober = newHandle();
       CompletableFuture<ProbeReport> report =
           AsyncCall.start(() -> request(prober, "probe", null, CallOptions.NONE), ProbeReport::new);
-      // The running call now holds the only reference, so the core closes it afterwards.
+      // The running call keeps the client alive, and the core closes it when that call ends.
       prober.release();
       return report;
     } catch (McpException error) {
       return CompletableFuture.failedFuture(error);
     }
-  }
-
-  /**
-   * Logs in now, even if there is a login already. It needs {@link Auth#browser}, {@link
-   * Auth#onAuthorize} or client credentials.
-   *
-   * @return the login
-   */
-  public LoginResult login() {
-    return call("login", null, CallOptions.NONE, LoginResult::new);
-  }
-
-  /**
-   * The asynchronous form of {@code login}.
-   *
-   * @return a future of the login
-   */
-  public CompletableFuture<LoginResult> loginAsync() {
-    return callAsync("login", null, CallOptions.NONE, LoginResult::new);
-  }
-
-  /**
-   * Starts a login. Any login so far stays until this one is finished.
-   *
-   * @return the page to send the user to
-   */
-  public AuthorizationRequest beginLogin() {
-    return call("beginLogin", null, CallOptions.NONE, AuthorizationRequest::new);
-  }
-
-  /**
-   * The asynchronous form of {@code beginLogin}.
-   *
-   * @return a future of the page to send the user to
-   */
-  public CompletableFuture<AuthorizationRequest> beginLoginAsync() {
-    return callAsync("beginLogin", null, CallOptions.NONE, AuthorizationRequest::new);
-  }
-
-  /**
-   * Finishes a login. Any client with the same store can do so.
-   *
-   * @param redirect the URL that the browser was redirected to, or null to wait for it on loopback
-   * @return the login
-   */
-  public LoginResult finishLogin(String redirect) {
-    return call(
-        "finishLogin", Values.object("redirect", redirect), CallOptions.NONE, LoginResult::new);
-  }
-
-  /**
-   * The asynchronous form of {@code finishLogin}.
-   *
-   * @param redirect the URL that the browser was redirected to, or null to wait for it on loopback
-   * @return a future of the login
-   */
-  public CompletableFuture<LoginResult> finishLoginAsync(String redirect) {
-    return callAsync(
-        "finishLogin", Values.object("redirect", redirect), CallOptions.NONE, LoginResult::new);
-  }
-
-  /**
-   * Forgets this server's login, in the store too. Its tokens are not revoked.
-   *
-   * @return whether there was one
-   */
-  public boolean logout() {
-    return call("logout", null, CallOptions.NONE, result -> result.flag("wasLoggedIn"));
-  }
-
-  /**
-   * The asynchronous form of {@code logout}.
-   *
-   * @return a future of whether there was one
-   */
-  public CompletableFuture<Boolean> logoutAsync() {
-    return callAsync("logout", null, CallOptions.NONE, result -> result.flag("wasLoggedIn"));
   }
 
   /** Names the server without its secrets. */
@@ -356,11 +145,210 @@ public final class McpClientAdapter extends McpOperations {
   }
 
   private Subscription subscription(Fields result) {
-    return new Subscription(this, handle(), result);
+    long id = result.integer("subscription");
+    Map<String, Long> params = Map.of("subscription", id);
+    Supplier<Request> nextEvent = () -> request(handle(), "nextEvent", params, CallOptions.NONE);
+    return new Subscription(
+        result.required("notifications", Filter::new),
+        new EventStream(handle(), id, nextEvent, Notification::new));
   }
 
   private static Map<String, Object> raw(
       String method, Map<String, ?> params, CallOptions options) {
     return Values.object("method", method, "params", options.paramsWith(params));
+  }
+
+  // The rest of this file is generated by `make generate` from core/. Do not edit it.
+
+  /**
+   * Uses a session that the caller owns, and turns {@code setLegacySessions} on. It is sent, but
+   * never deleted or replaced: its loss is the error {@code LEGACY_SESSION_EXPIRED}.
+   *
+   * <p>Protocol 2026-07-28 removed sessions, so modern servers ignore this, and it will go away
+   * with the legacy edge. Servers that need a GET stream, resumption or server-to-client requests
+   * will not work.
+   *
+   * @param value the value
+   */
+  public void setLegacySessionId(String value) {
+    set("legacySessionId", value);
+  }
+
+  @Override
+  public DiscoverResult discover(CallOptions options) {
+    return call("discover", null, options, DiscoverResult::new);
+  }
+
+  @Override
+  public CompletableFuture<DiscoverResult> discoverAsync(CallOptions options) {
+    return callAsync("discover", null, options, DiscoverResult::new);
+  }
+
+  @Override
+  public Subscription listen(Filter filter, CallOptions options) {
+    return call("listen", filter.toMap(), options, this::subscription);
+  }
+
+  @Override
+  public CompletableFuture<Subscription> listenAsync(Filter filter, CallOptions options) {
+    return callAsync("listen", filter.toMap(), options, this::subscription);
+  }
+
+  @Override
+  public ListToolsResult listTools(CallOptions options) {
+    return call("listTools", null, options, ListToolsResult::new);
+  }
+
+  @Override
+  public CompletableFuture<ListToolsResult> listToolsAsync(CallOptions options) {
+    return callAsync("listTools", null, options, ListToolsResult::new);
+  }
+
+  @Override
+  public CallToolResult callTool(String name, Object arguments, CallOptions options) {
+    return call(
+        "callTool",
+        Values.object("name", Objects.requireNonNull(name), "arguments", arguments),
+        options,
+        CallToolResult::new);
+  }
+
+  @Override
+  public CompletableFuture<CallToolResult> callToolAsync(
+      String name, Object arguments, CallOptions options) {
+    return callAsync(
+        "callTool",
+        Values.object("name", Objects.requireNonNull(name), "arguments", arguments),
+        options,
+        CallToolResult::new);
+  }
+
+  @Override
+  public ListResourcesResult listResources(CallOptions options) {
+    return call("listResources", null, options, ListResourcesResult::new);
+  }
+
+  @Override
+  public CompletableFuture<ListResourcesResult> listResourcesAsync(CallOptions options) {
+    return callAsync("listResources", null, options, ListResourcesResult::new);
+  }
+
+  @Override
+  public ListResourceTemplatesResult listResourceTemplates(CallOptions options) {
+    return call("listResourceTemplates", null, options, ListResourceTemplatesResult::new);
+  }
+
+  @Override
+  public CompletableFuture<ListResourceTemplatesResult> listResourceTemplatesAsync(
+      CallOptions options) {
+    return callAsync("listResourceTemplates", null, options, ListResourceTemplatesResult::new);
+  }
+
+  @Override
+  public ReadResourceResult readResource(String uri, CallOptions options) {
+    return call(
+        "readResource",
+        Values.object("uri", Objects.requireNonNull(uri)),
+        options,
+        ReadResourceResult::new);
+  }
+
+  @Override
+  public CompletableFuture<ReadResourceResult> readResourceAsync(String uri, CallOptions options) {
+    return callAsync(
+        "readResource",
+        Values.object("uri", Objects.requireNonNull(uri)),
+        options,
+        ReadResourceResult::new);
+  }
+
+  @Override
+  public ListPromptsResult listPrompts(CallOptions options) {
+    return call("listPrompts", null, options, ListPromptsResult::new);
+  }
+
+  @Override
+  public CompletableFuture<ListPromptsResult> listPromptsAsync(CallOptions options) {
+    return callAsync("listPrompts", null, options, ListPromptsResult::new);
+  }
+
+  @Override
+  public GetPromptResult getPrompt(
+      String name, Map<String, String> arguments, CallOptions options) {
+    return call(
+        "getPrompt",
+        Values.object("name", Objects.requireNonNull(name), "arguments", arguments),
+        options,
+        GetPromptResult::new);
+  }
+
+  @Override
+  public CompletableFuture<GetPromptResult> getPromptAsync(
+      String name, Map<String, String> arguments, CallOptions options) {
+    return callAsync(
+        "getPrompt",
+        Values.object("name", Objects.requireNonNull(name), "arguments", arguments),
+        options,
+        GetPromptResult::new);
+  }
+
+  @Override
+  public CompleteResult complete(
+      CompletionReference reference, String argument, String typed, CallOptions options) {
+    return call(
+        "complete",
+        Map.of("ref", reference, "argument", Map.of("name", argument, "value", typed)),
+        options,
+        CompleteResult::new);
+  }
+
+  @Override
+  public CompletableFuture<CompleteResult> completeAsync(
+      CompletionReference reference, String argument, String typed, CallOptions options) {
+    return callAsync(
+        "complete",
+        Map.of("ref", reference, "argument", Map.of("name", argument, "value", typed)),
+        options,
+        CompleteResult::new);
+  }
+
+  @Override
+  public LoginResult login(CallOptions options) {
+    return call("login", null, options, LoginResult::new);
+  }
+
+  @Override
+  public CompletableFuture<LoginResult> loginAsync(CallOptions options) {
+    return callAsync("login", null, options, LoginResult::new);
+  }
+
+  @Override
+  public AuthorizationRequest beginLogin(CallOptions options) {
+    return call("beginLogin", null, options, AuthorizationRequest::new);
+  }
+
+  @Override
+  public CompletableFuture<AuthorizationRequest> beginLoginAsync(CallOptions options) {
+    return callAsync("beginLogin", null, options, AuthorizationRequest::new);
+  }
+
+  @Override
+  public LoginResult finishLogin(String redirect, CallOptions options) {
+    return call("finishLogin", Values.object("redirect", redirect), options, LoginResult::new);
+  }
+
+  @Override
+  public CompletableFuture<LoginResult> finishLoginAsync(String redirect, CallOptions options) {
+    return callAsync("finishLogin", Values.object("redirect", redirect), options, LoginResult::new);
+  }
+
+  @Override
+  public boolean logout(CallOptions options) {
+    return call("logout", null, options, result -> result.flag("wasLoggedIn"));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> logoutAsync(CallOptions options) {
+    return callAsync("logout", null, options, result -> result.flag("wasLoggedIn"));
   }
 }

@@ -12,10 +12,11 @@ import dev.mcpdual.internal.Values;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** How a client or a group starts and ends. It is safe to use from any thread. */
-public abstract sealed class McpLifecycle extends McpSettings implements AutoCloseable
-    permits McpOperations {
+public abstract sealed class McpLifecycle extends McpSettings implements McpOperations
+    permits McpClientAdapter, McpGroup {
   private final Object lock = new Object();
   private final Map<String, Object> options;
   private volatile Map<Topic, Request.Handler> handlers = Map.of();
@@ -47,10 +48,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
-  /**
-   * Reaches the server and detects its era, or does so for all of a group's. The first call does
-   * this too, if need be. If this fails, the options may be changed for another try.
-   */
+  @Override
   public final void start() {
     Handle starting = handle();
     try {
@@ -61,16 +59,12 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
-  /** {@return a future of {@link #start()}} The options stay fixed even if it fails. */
+  @Override
   public final CompletableFuture<Void> startAsync() {
     return AsyncCall.start(
         () -> request(handle(), "connect", null, CallOptions.NONE), done -> null);
   }
 
-  /**
-   * Fails the running calls, and waits for the server's process or session to end. Later calls
-   * throw. Closing twice is harmless.
-   */
   @Override
   public final void close() {
     Handle last = markClosed();
@@ -79,7 +73,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
-  /** {@return a future of {@link #close()}} Cancelling it does not stop the close. */
+  @Override
   public final CompletableFuture<Void> closeAsync() {
     Handle last = markClosed();
     return last == null ? CompletableFuture.completedFuture(null) : last.closeAsync();
@@ -185,6 +179,16 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   final Request request(
       Handle target, String operation, Map<String, ?> params, CallOptions callOptions) {
     return callOptions.request(target, operation, params, handlers, converter);
+  }
+
+  final <T> T call(
+      String operation, Map<String, ?> params, CallOptions options, Function<Fields, T> type) {
+    return type.apply(BlockingCall.run(request(handle(), operation, params, options)));
+  }
+
+  final <T> CompletableFuture<T> callAsync(
+      String operation, Map<String, ?> params, CallOptions options, Function<Fields, T> type) {
+    return AsyncCall.start(() -> request(handle(), operation, params, options), type);
   }
 
   private void checkOpen() {

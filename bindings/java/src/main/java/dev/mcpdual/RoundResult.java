@@ -3,15 +3,24 @@ package dev.mcpdual;
 import dev.mcpdual.internal.Fields;
 
 /** The result of an operation that a server may answer with questions. */
-public sealed class RoundResult extends McpValue
-    permits CallToolResult, ReadResourceResult, GetPromptResult {
+public class RoundResult extends McpValue {
   RoundResult(Fields fields) {
     super(fields);
   }
 
   /**
-   * {@return {@code complete}, unless the round is taken by hand or an extension has types of its
-   * own}
+   * Makes one from its JSON, as for a fake client to return.
+   *
+   * @param json an object in the form that {@link #toJson()} gives
+   * @return the value
+   */
+  public static RoundResult fromJson(String json) {
+    return new RoundResult(Fields.parse(json));
+  }
+
+  /**
+   * {@return {@code complete}, or {@code input_required} with {@link CallOptions#manualInput()}} An
+   * extension may have types of its own.
    */
   public String resultType() {
     return fields.string("resultType");

@@ -1,39 +1,52 @@
 package dev.mcpdual;
 
-import dev.mcpdual.internal.EventWait;
-import dev.mcpdual.internal.Fields;
-import dev.mcpdual.internal.Handle;
-import java.lang.ref.Reference;
+import dev.mcpdual.internal.EventStream;
+import dev.mcpdual.internal.Fakes;
 import java.util.Iterator;
-import java.util.Map;
+import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
  * A server's changes as they happen. After a broken stream it reconnects, and gives an event that
- * is {@link Notification#missed()}.
+ * says so with {@link Notification#missed()}.
  *
  * <p>Any thread may close it, which ends the iteration.
  */
 public final class Subscription implements Iterable<Notification>, AutoCloseable {
-  private final McpOperations client;
   private final Filter acknowledged;
-  private final Map<String, Long> params;
+  private final Supplier<Notification> take;
+  private final Supplier<CompletableFuture<Notification>> takeAsync;
   private final Runnable end;
   private volatile boolean closed;
 
-  /** Waits whose future was completed early. The next call takes one over, so no event is lost. */
-  private final Queue<EventWait> abandoned = new ConcurrentLinkedQueue<>();
+  Subscription(Filter acknowledged, EventStream events) {
+    this.acknowledged = acknowledged;
+    take = events::next;
+    takeAsync = events::nextAsync;
+    end = events::close;
+  }
 
-  Subscription(McpOperations client, Handle handle, Fields result) {
-    long id = result.integer("subscription");
-    this.client = client;
-    acknowledged = new Filter(result.fields("notifications"));
-    params = Map.of("subscription", id);
-    end = handle.unlistener(this, id);
+  private Subscription(Filter acknowledged, Queue<Notification> events) {
+    this.acknowledged = acknowledged;
+    take = events::poll;
+    takeAsync = () -> Fakes.completed(events::poll);
+    end = events::clear;
+  }
+
+  /**
+   * Makes a subscription with no server behind it, as for a fake client to return.
+   *
+   * @param acknowledged what {@link #acknowledged()} returns
+   * @param events the events that it gives before it ends
+   * @return the subscription
+   */
+  public static Subscription of(Filter acknowledged, List<Notification> events) {
+    return new Subscription(acknowledged, new ConcurrentLinkedQueue<>(events));
   }
 
   /** {@return the part of the filter that the server agreed to} */
@@ -43,17 +56,7 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
 
   /** {@return the next event, once there is one, or null after the last} */
   public Notification next() {
-    if (closed) {
-      return null;
-    }
-    try {
-      EventWait wait = abandoned.poll();
-      return wait == null
-          ? client.call("nextEvent", params, CallOptions.NONE, Subscription::event)
-          : wait.take(this::keep);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    return closed ? null : take.get();
   }
 
   /**
@@ -61,28 +64,10 @@ public final class Subscription implements Iterable<Notification>, AutoCloseable
    * loses no event.
    */
   public CompletableFuture<Notification> nextAsync() {
-    if (closed) {
-      return CompletableFuture.completedFuture(null);
-    }
-    EventWait wait = abandoned.poll();
-    if (wait == null) {
-      wait =
-          new EventWait(
-              client.callAsync("nextEvent", params, CallOptions.NONE, Subscription::event));
-    }
-    return wait.takeAsync(this::keep);
+    return closed ? CompletableFuture.completedFuture(null) : takeAsync.get();
   }
 
-  /** A pending future refers to this method, which keeps the subscription from being collected. */
-  private void keep(EventWait wait) {
-    abandoned.add(wait);
-  }
-
-  private static Notification event(Fields event) {
-    return event.flag("done") ? null : new Notification(event);
-  }
-
-  /** {@return the events that are yet to be taken, for which it blocks} */
+  /** {@return the remaining events} The stream blocks while it waits for each. */
   public Stream<Notification> stream() {
     return Stream.generate(this::next).takeWhile(Objects::nonNull);
   }

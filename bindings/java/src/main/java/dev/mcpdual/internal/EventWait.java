@@ -13,17 +13,17 @@ import java.util.function.Consumer;
  * A wait for a subscription's next event. It outlives a future that is completed early, since the
  * core may already have given it the event.
  */
-public final class EventWait {
+final class EventWait {
   private final CompletableFuture<Notification> outcome;
   private final AtomicReference<Taker> taker = new AtomicReference<>();
 
-  public EventWait(CompletableFuture<Notification> outcome) {
+  EventWait(CompletableFuture<Notification> outcome) {
     this.outcome = outcome;
     outcome.whenComplete((event, error) -> deliver());
   }
 
   /** If the future is completed early, {@code keep} gets this wait for another to take. */
-  public CompletableFuture<Notification> takeAsync(Consumer<EventWait> keep) {
+  CompletableFuture<Notification> takeAsync(Consumer<EventWait> keep) {
     Taker future = new Taker(keep);
     taker.set(future);
     deliver();
@@ -31,7 +31,7 @@ public final class EventWait {
   }
 
   /** An interrupt gives the wait up, and stays set. */
-  public Notification take(Consumer<EventWait> keep) {
+  Notification take(Consumer<EventWait> keep) {
     CompletableFuture<Notification> future = takeAsync(keep);
     try {
       return future.get();

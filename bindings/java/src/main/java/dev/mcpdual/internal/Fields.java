@@ -6,6 +6,7 @@ import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -101,6 +102,10 @@ public final class Fields {
     return get(name) instanceof Number number ? number.longValue() : null;
   }
 
+  public Integer optionalInt(String name) {
+    return get(name) instanceof Integer number ? number : null;
+  }
+
   public long integer(String name) {
     return get(name) instanceof Number number ? number.longValue() : 0;
   }
@@ -128,6 +133,17 @@ public final class Fields {
   public Map<String, Object> map(String name) {
     Map<String, Object> map = optionalMap(name);
     return map == null ? Map.of() : map;
+  }
+
+  /** An object's members in order. One that is not a string has the value null. */
+  public Map<String, String> stringMap(String name) {
+    Map<String, String> strings = new LinkedHashMap<>();
+    map(name).forEach((key, value) -> strings.put(key, value instanceof String text ? text : null));
+    return Collections.unmodifiableMap(strings);
+  }
+
+  public <T> T required(String name, Function<Fields, T> type) {
+    return type.apply(fields(name));
   }
 
   public Fields fields(String name) {

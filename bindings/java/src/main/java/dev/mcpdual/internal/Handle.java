@@ -62,7 +62,7 @@ public final class Handle implements AutoCloseable {
   }
 
   /** Returns what ends a subscription. It also runs by itself once {@code owner} is unreachable. */
-  public Runnable unlistener(Object owner, long subscription) {
+  Runnable unlistener(Object owner, long subscription) {
     long client = id;
     return cleaner().register(owner, () -> Native.unlisten(client, subscription))::clean;
   }

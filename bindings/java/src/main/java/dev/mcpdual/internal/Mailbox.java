@@ -5,29 +5,28 @@ import java.util.concurrent.locks.LockSupport;
 
 /** The events of one call on the {@link Dispatcher}, in order. */
 class Mailbox {
-  /** Like the core, this drops the oldest progress when it comes faster than it is taken. */
-  private static final long MOST_BYTES = 16 << 20;
-
-  /** A timeout or a close must not wait for a slow callback to get through a flood. */
-  private static final int MOST_BEFORE_FAILURE = 16;
-
-  private static final int OVERHEAD_BYTES = 64;
+  /** With more events than this waiting, the handler counts as being behind. */
+  private static final int BACKLOG = 16;
 
   final long id = Native.newId();
   private final ArrayDeque<Event> events = new ArrayDeque<>(2);
-  private long bytes;
+  private boolean paused;
   private volatile Thread waiter;
 
   /** Adds an event. Returns work that a thread must then do, or null. */
   Runnable post(Event event) {
     synchronized (this) {
-      int most = event.kind() == Event.Kind.FAILURE ? MOST_BEFORE_FAILURE : Integer.MAX_VALUE;
-      while ((bytes > MOST_BYTES || events.size() > most)
-          && events.peek().kind() == Event.Kind.PROGRESS) {
-        poll();
+      if (event.kind() == Event.Kind.FAILURE) {
+        // A timeout or a close must not wait until a slow handler has seen every report.
+        while (events.size() > BACKLOG && events.peek().kind() == Event.Kind.PROGRESS) {
+          events.poll();
+        }
       }
       events.add(event);
-      bytes += event.body().length + OVERHEAD_BYTES;
+      if (events.size() > BACKLOG && !paused) {
+        paused = true;
+        Native.pauseProgress(Dispatcher.INSTANCE.queue, id);
+      }
     }
     LockSupport.unpark(waiter);
     return null;
@@ -39,8 +38,9 @@ class Mailbox {
 
   final synchronized Event poll() {
     Event event = events.poll();
-    if (event != null) {
-      bytes -= event.body().length + OVERHEAD_BYTES;
+    if (paused && events.isEmpty()) {
+      paused = false;
+      Native.resumeProgress(Dispatcher.INSTANCE.queue, id);
     }
     return event;
   }

@@ -42,6 +42,11 @@ final class Native {
 
   static native void cancel(long queue, long call);
 
+  /** Makes the core hold a call's further progress back, until {@link #resumeProgress}. */
+  static native void pauseProgress(long queue, long call);
+
+  static native void resumeProgress(long queue, long call);
+
   static native void answer(long queue, long call, byte[] answer);
 
   /** The UTF-8 text of the JSON string that lies at {@code start}, or null if it is invalid. */

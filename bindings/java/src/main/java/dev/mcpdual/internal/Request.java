@@ -82,8 +82,17 @@ public final class Request {
       progress.accept(body);
       return null;
     }
-    Topic topic = Topic.named(body.string("topic"));
+    Topic topic = topicNamed(body.string("topic"));
     return JsonWriter.bytes(answer(topic, body.fields("question")), converter);
+  }
+
+  private static Topic topicNamed(String name) {
+    for (Topic topic : Topic.values()) {
+      if (topic.coreName.equals(name)) {
+        return topic;
+      }
+    }
+    throw Errors.internal("the native library asked about the unknown topic " + name, null);
   }
 
   private Object answer(Topic topic, Fields question) {

@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.mcpdual.CallOptions;
 import dev.mcpdual.ElicitResult;
 import dev.mcpdual.McpException.Kind;
+import dev.mcpdual.McpOperations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -175,6 +176,49 @@ class ConcurrencyTest {
       gate.release(2 * count);
       calls.forEach(CompletableFuture::join);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"http", "stdio"})
+  void aCallbackThatFallsBehindStillGetsEveryReportInOrder(String transport) {
+    try (var server = Fixture.unrecorded(transport);
+        var client = server.client()) {
+      var gate = new CompletableFuture<>();
+      List<Integer> seen = new ArrayList<>();
+      var late =
+          new CallOptions()
+              .onProgress(
+                  step -> {
+                    gate.join();
+                    seen.add((int) step.progress());
+                  });
+      var call = client.callToolAsync("progress", Map.of("steps", 500), late);
+      outlast(client);
+      gate.complete(null);
+      assertEquals("done", call.join().text());
+      assertEquals(Stream.iterate(1, step -> step + 1).limit(500).toList(), seen);
+    }
+  }
+
+  /** If its reports piled up in Java instead, the call would have its result before the close. */
+  @Test
+  void aCallWhoseCallbackIsBehindIsHeldBackButCanBeClosed() {
+    try (var server = Fixture.unrecorded("http");
+        var client = server.client()) {
+      var gate = new CompletableFuture<>();
+      var stuck = new CallOptions().onProgress(step -> gate.join());
+      var call = client.callToolAsync("progress", Map.of("steps", 500), stuck);
+      outlast(client);
+      client.closeAsync().join();
+      gate.complete(null);
+      assertFails(Kind.CLOSED, call);
+    }
+  }
+
+  /** Runs a call with many more reports than the one under test. */
+  private static void outlast(McpOperations client) {
+    var options = new CallOptions().onProgress(step -> {});
+    client.callToolAsync("progress", Map.of("steps", 3000), options).join();
   }
 
   @ParameterizedTest
