@@ -55,7 +55,7 @@ def javadoc(api: Api, doc: str, *tags: str) -> str:
 def as_phrase(member: Entry) -> tuple[str, str]:
     """What a field or a parameter is, in words that can follow "Returns", and the rest of its documentation."""
     name, doc = member["name"], member["doc"]
-    if re.match(r"(The|An?|Each|Every|Those|How|Whether|Where|Why)\b|`", doc):
+    if re.match(r"(The|An?|Its|Each|Every|Those|How|Wh\w+)\b|`", doc):
         first, _, rest = doc.removesuffix(".").partition(". ")
         return lower_first(first), rest and f"{rest}."
     if member["type"] == "boolean" and not is_three_valued(member):
