@@ -19,30 +19,42 @@ _new = object.__new__
 
 
 class _Field(property):
-    def __init__(self, wire_name: str, read: Callable[[Model], Any]) -> None:
-        super().__init__(read)
-        self.wire_name = wire_name
-        self.__doc__ = f"`{wire_name}` on the wire."
+    wire_name: str
+
+
+def _field(wire_name: str, read: Callable[[Model], Any]) -> Any:
+    # Every field is made on import, and an `__init__` would make that several times slower.
+    field = _Field(read)
+    field.wire_name = wire_name
+    return field
 
 
 class Model:
     """A read-only view of a JSON object, parsed as it is read. A field of the wrong type counts as absent."""
 
     _data: Data
-    _wire_names: ClassVar[dict[str, str]] = {}
+    _found_wire_names: ClassVar[dict[str, str]]
     _implied: ClassVar[dict[str, str]] = {}
 
     def __init_subclass__(cls, **implied: str) -> None:
         """`implied` has the members that every object of this type has, such as a block's `type`."""
-        own = {name: value.wire_name for name, value in vars(cls).items() if isinstance(value, _Field)}
-        cls._wire_names = cls._wire_names | own
-        cls._implied = cls._implied | implied
+        if implied:
+            cls._implied = implied
+
+    @classmethod
+    def _wire_names(cls) -> dict[str, str]:
+        """Each field's name in JSON, by its name in Python. They are found on first use, to keep the import fast."""
+        if "_found_wire_names" not in vars(cls):
+            members = [member for base in reversed(cls.__mro__) for member in vars(base).items()]
+            cls._found_wire_names = {name: value.wire_name for name, value in members if isinstance(value, _Field)}
+        return cls._found_wire_names
 
     def __init__(self, **fields: Any) -> None:
         """Builds one from its fields in their Python names."""
-        for name in fields.keys() - self._wire_names.keys():
+        wire_names = self._wire_names()
+        for name in fields.keys() - wire_names.keys():
             raise TypeError(f"{type(self).__name__} has no field called {name!r}")
-        given = {self._wire_names[name]: value for name, value in fields.items() if value is not None}
+        given = {wire_names[name]: value for name, value in fields.items() if value is not None}
         self._data = RawObject(dumps(self._implied | given, type(self).__name__))
 
     @classmethod
@@ -67,7 +79,7 @@ class Model:
         return data.to_dict() if isinstance(data, RawObject) else {key: _copy(value) for key, value in data.items()}
 
     def to_json(self) -> str:
-        """The same as JSON. A whole result gives the server's own text."""
+        """Every field as JSON text. For a whole result, this is the text that the server sent."""
         data = self._data
         return data.to_json() if isinstance(data, RawObject) else dumps(data, type(self).__name__)
 
@@ -83,7 +95,7 @@ class Model:
 
     def __repr__(self) -> str:
         shown = []
-        for name in self._wire_names:
+        for name in self._wire_names():
             try:
                 value = getattr(self, name)
             except McpError:
@@ -100,15 +112,15 @@ def _copy(value: Any) -> Any:
     return [_copy(item) for item in value] if type(value) is list else value
 
 
-def _kept(key: str, build: Callable[[Data], Any]) -> Any:
-    """A field that is built once."""
+def _cached(key: str, build: Callable[[Data], Any]) -> Any:
+    """A field that is built when it is first read, and then cached."""
     slot = f"wire:{key}"
 
     def read(model: Model) -> Any:
-        kept = model.__dict__
-        return kept[slot] if slot in kept else kept.setdefault(slot, build(model._data))
+        cache = model.__dict__
+        return cache[slot] if slot in cache else cache.setdefault(slot, build(model._data))
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def scalar(key: str, kind: type, default: object = None) -> Any:
@@ -116,7 +128,7 @@ def scalar(key: str, kind: type, default: object = None) -> Any:
         value = model._data.get(key)
         return value if type(value) is kind else default
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def number(key: str, default: float | None = None, *, whole: bool = False) -> Any:
@@ -126,22 +138,27 @@ def number(key: str, default: float | None = None, *, whole: bool = False) -> An
             return int(value) if value.is_integer() else default
         return value if type(value) in (int, float) else default
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def anything(key: str) -> Any:
-    return _kept(key, lambda data: data.get(key))
+    return _cached(key, lambda data: data.get(key))
 
 
 def mapping(key: str, *, required: bool = False) -> Any:
-    kept = _kept(key, lambda data: value if type(value := data.get(key)) is dict else {} if required else None).fget
+    slot = f"wire:{key}"
 
     def read(model: Model) -> Any:
-        # An item of a list is parsed already, and so keeps the value itself.
         data = model._data
-        return value if type(data) is dict and type(value := data.get(key)) is dict else kept(model)
+        # A model inside a list is a parsed dict already, so its value needs no caching.
+        if type(data) is dict and type(value := data.get(key)) is dict:
+            return value
+        if slot in (cache := model.__dict__):
+            return cache[slot]
+        value = data.get(key)
+        return cache.setdefault(slot, value if type(value) is dict else {} if required else None)
 
-    return _Field(key, read)
+    return _field(key, read)
 
 
 def strings(key: str) -> Any:
@@ -149,7 +166,7 @@ def strings(key: str) -> Any:
         items = data.get(key)
         return [item for item in items if type(item) is str] if type(items) is list else []
 
-    return _kept(key, build)
+    return _cached(key, build)
 
 
 def one(key: str, make: Callable[[Data], Model], *, required: bool = False) -> Any:
@@ -157,7 +174,7 @@ def one(key: str, make: Callable[[Data], Model], *, required: bool = False) -> A
         item = data.get(key)
         return make(item) if type(item) is dict else make({}) if required else None
 
-    return _kept(key, build)
+    return _cached(key, build)
 
 
 def many(key: str, make: Callable[[Data], Model]) -> Any:
@@ -165,9 +182,18 @@ def many(key: str, make: Callable[[Data], Model]) -> Any:
         try:
             items = data.get(key)
         except McpError:
-            # One item that Python cannot hold must not hide the rest.
+            # Some item cannot be parsed, as when a number is too long. Leave each as text, so the others can be read.
             assert isinstance(data, RawObject)
             return [make(item) for item in data.objects(key)]
         return [make(item) for item in items if type(item) is dict] if type(items) is list else []
 
-    return _kept(key, build)
+    return _cached(key, build)
+
+
+def decode_base64(text: str) -> bytes:
+    import base64
+
+    try:
+        return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+    except ValueError as cause:
+        raise McpError(f"the server's base64 is invalid: {cause}", "protocol") from None

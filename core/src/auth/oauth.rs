@@ -17,13 +17,14 @@ use crate::base::challenge::{Challenge, union};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::locks::Mutex;
+use crate::base::names::{BEGIN_LOGIN, REDIRECT_URI};
 use crate::base::topic::Topic;
 use crate::net;
 use crate::runtime::{Job, after};
 
 const OFFLINE_ACCESS: &str = "offline_access";
 
-/// What a caller can ask for by name.
+/// The operations `login`, `begin_login`, `finish_login` and `logout`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LoginStep {
     Whole,
@@ -54,7 +55,8 @@ impl OAuth {
         Ok(self.store.load(job, Slot::Current).await?.and_then(|login| self.fitted(login)))
     }
 
-    /// A stored login as this client uses it, unless the options ask for another client, issuer or grant.
+    /// The stored login, with the secret or key from the options. `None` if the options ask for another client, issuer
+    /// or grant.
     pub fn fitted(&self, mut login: Login) -> Option<Login> {
         let settings = &self.settings;
         let fits = settings.client_id.as_ref().is_none_or(|id| {
@@ -75,7 +77,7 @@ impl OAuth {
         self.store.save(job, Slot::Current, change.await?).await
     }
 
-    /// Whether `log_in` can do without `begin` and `finish`.
+    /// Whether `log_in` can run by itself, without the caller's `begin` and `finish`.
     pub fn is_self_sufficient(&self) -> bool {
         self.settings.uses_client_credentials || self.settings.can_reach_a_person()
     }
@@ -130,7 +132,8 @@ impl OAuth {
         Ok((request, Login { pending: Some(pending), ..login }))
     }
 
-    /// The option, or else the one that was given with the stored client, if that client is to be used again.
+    /// The redirect URI from the options. Failing that, the one that was given with the stored client, if that client
+    /// is to be used again.
     fn given_redirect_uri(&self, found: &Discovered, earlier: Option<&Login>) -> Option<String> {
         let named = self.settings.client_id.as_ref().or(self.settings.client_metadata_url.as_ref());
         let kept = earlier.filter(|login| {
@@ -154,16 +157,19 @@ impl OAuth {
                 return Ok(redirect.into());
             }
         } else if !is_opened {
-            return Err(failure("no browser could be opened for the login. Use begin_login, and show its URL"));
+            return Err(failure(format!(
+                "no browser could be opened for the login. Use {BEGIN_LOGIN}, and show its URL"
+            )));
         }
         self.await_redirect(job).await
     }
 
     pub async fn await_redirect(&self, job: &Job) -> Result<String> {
         let Some(redirect) = self.listener.lock().as_ref().map(|listener| listener.redirect.clone()) else {
-            return Err(failure(
-                "mcpdual is not listening for a redirect: no login has begun on this client, or its redirect_uri is not a free loopback port. Hand over the URL that the browser ended at",
-            ));
+            return Err(failure(format!(
+                "mcpdual is not listening for a redirect: no login has begun on this client, or {REDIRECT_URI} is not \
+                 a free loopback port. Hand over the URL that the browser ended at"
+            )));
         };
         match job.off_the_clock(job.wait_until(Some(after(loopback::PATIENCE)), redirect.wait())).await? {
             Some(Some(redirect)) => Ok(redirect.clone()),
@@ -205,7 +211,7 @@ impl OAuth {
         challenge: &Challenge,
         is_demanded: bool,
     ) -> Result<(Web<'a>, Discovered, Option<Login>)> {
-        // Those that were last dialled, since a new look-up might give others.
+        // Prefer the addresses that we last connected to, since a new look-up might give others.
         let addresses = match self.server.client.dialled_addresses() {
             Some(dialled) => dialled,
             None => net::look_up(job, &self.server.url).await?,
@@ -234,7 +240,7 @@ impl OAuth {
         let (old, wanted) = kept.map_or((&[][..], &[][..]), |login| (&login.scopes, &login.wanted_scopes));
         let chosen = union([&self.settings.scopes, old, wanted, &challenge.scopes]);
         let mut scopes = if chosen.is_empty() { union([&found.scopes[..]]) } else { chosen };
-        // Alone it would replace the issuer's default scopes.
+        // `offline_access` is added only to other scopes. Alone, it would replace the issuer's default scopes.
         let offers_offline = found.metadata.texts("scopes_supported").iter().any(|scope| scope == OFFLINE_ACCESS);
         if offers_offline && redirect_uri.is_some() && !scopes.is_empty() {
             scopes = union([&scopes[..], &[OFFLINE_ACCESS.into()]]);

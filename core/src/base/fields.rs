@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::base::error::{Error, Result};
 use crate::base::json::{self, JsonObject};
+use crate::base::names;
 use crate::base::secrets::printable;
 use crate::base::suggest::closest_name;
 
@@ -21,15 +22,15 @@ pub(crate) fn each_field(object: &JsonObject, mut each: impl FnMut(Field) -> Res
 
 impl Field<'_> {
     pub fn must_be(self, what: &str) -> Error {
-        Error::config(format!("the option {} must be {what}", printable(self.name)))
+        Error::config(format!("{} must be {what}", names::option(self.name)))
     }
 
-    /// The error for a name that is none of `known`.
-    pub fn unknown(self, known: &[&str]) -> Error {
+    /// The error for a name that is none of `known`. `scope` is the start of their keys in [`names`].
+    pub fn unknown(self, scope: &str, known: &[&str]) -> Error {
         let name: String = self.name.chars().take(40).collect();
         let error = Error::config(format!("there is no option called \"{}\"", printable(&name)));
         match closest_name(self.name, known.iter().copied()) {
-            Some(meant) => error.adding(&format!("Did you mean {meant}?")),
+            Some(meant) => error.adding(&format!("Did you mean {}?", names::option(&format!("{scope}{meant}")))),
             None => error,
         }
     }

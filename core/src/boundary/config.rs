@@ -90,7 +90,7 @@ pub(super) fn group(given: &JsonObject) -> Result<Group> {
 /// `read` returns whether it knows an option. Those that it knows are a client's, and `other_names`.
 fn read_all(given: &JsonObject, other_names: &[&[&str]], mut read: impl FnMut(Field) -> Result<bool>) -> Result<()> {
     each_field(given, |field| {
-        if read(field)? { Ok(()) } else { Err(field.unknown(&[Options::NAMES, &other_names.concat()].concat())) }
+        if read(field)? { Ok(()) } else { Err(field.unknown("", &[Options::NAMES, &other_names.concat()].concat())) }
     })
 }
 

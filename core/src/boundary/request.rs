@@ -2,8 +2,9 @@
 
 use crate::api::named_operation;
 use crate::base::error::{Error, Result, guarded};
-use crate::base::fields::each_field;
+use crate::base::fields::{Field, each_field};
 use crate::base::json::{self, JsonObject};
+use crate::base::names::{self, LISTEN, NEXT_EVENT};
 use crate::base::secrets::printable;
 use crate::ops::{CallOptions, Op, Request};
 
@@ -46,7 +47,7 @@ impl Request {
             let mut request = request(operation, params)?;
             if !options.is_empty() {
                 each_field(&JsonObject::from_text(options, "the call's options")?, |field| {
-                    if request.options.read_option(field)? { Ok(()) } else { Err(field.unknown(CallOptions::NAMES)) }
+                    set(&mut request.options, field)
                 })?;
             }
             request.checked()
@@ -59,7 +60,9 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
         "probe" => Op::Probe,
         "nextEvent" => {
             let id = params.get("subscription").and_then(json::integer).and_then(|id| id.try_into().ok());
-            Op::NextEvent(id.ok_or_else(|| Error::config("nextEvent needs the subscription that listen returned"))?)
+            Op::NextEvent(
+                id.ok_or_else(|| Error::config(format!("{NEXT_EVENT} needs the subscription that {LISTEN} returned")))?,
+            )
         }
         "request" => {
             let method =
@@ -71,4 +74,14 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
             .ok_or_else(|| Error::config(format!("there is no operation called \"{}\"", printable(name))))?,
     };
     Ok(Request::new(op, params))
+}
+
+fn set(options: &mut CallOptions, field: Field) -> Result<()> {
+    let of_this_call = |error: Error| error.renaming(|key| Some(names::option(&format!("call.{key}"))));
+    if options.read_option(field).map_err(of_this_call)? {
+        return Ok(());
+    }
+    // A binding sets these two for its user's handlers, which have other names there.
+    let known = CallOptions::NAMES.iter().copied().filter(|name| !["progress", "elicitation"].contains(name));
+    Err(field.unknown("call.", &known.collect::<Vec<_>>()))
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::connector::Need;
+use super::connector::ConnectReason;
 use super::legacy;
 use super::recovery::{self, Remedy};
 use super::{Connection, Connector, RpcRequest};
 use crate::base::delivery::Delivery;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
+use crate::base::names::LISTEN;
 use crate::base::version::Era;
 use crate::transport::{Answer, Reply};
 use crate::wire::method;
@@ -17,20 +18,22 @@ use crate::wire::method;
 #[cfg_attr(not(feature = "legacy"), expect(dead_code))]
 pub(crate) enum Diagnosis {
     Unrelated,
-    /// Ours is lost, and can be replaced.
+    /// The session that we opened is lost, and we can open another.
     Lost,
-    /// One is needed that we cannot have. This is the error, unless the server has turned modern.
+    /// The server needs a session that we cannot open. The call fails with this error, unless the server has turned
+    /// modern.
     Unobtainable(Error),
 }
 
 impl Connector {
-    /// Each remedy is tried once at most.
+    /// Sends `rpc` and returns its result. It resends at most once, and checks the era at most once.
     pub async fn send(&self, mut connection: Arc<Connection>, rpc: &RpcRequest<'_>) -> Result<JsonObject> {
         let (mut resent, mut rechecked) = (false, false);
         loop {
-            // A legacy server would pass over a round's state and answers, a refusal too, and run the tool afresh.
+            // A legacy server would ignore a round's state and answers, even a user's "decline", and run the tool
+            // again.
             if (rpc.continues || rpc.listener.is_some()) && connection.dialect.era == Era::Legacy {
-                let what = if rpc.continues { "continuing an input round" } else { "listen" };
+                let what = if rpc.continues { "continuing an input round" } else { LISTEN };
                 let text = format!("{} is a legacy server, and {what} needs protocol 2026-07-28", self.reporter.label);
                 return Err(Error::new(ErrorKind::Unsupported, text));
             }
@@ -39,12 +42,13 @@ impl Connector {
                 Ok(reply) => reply,
                 Err(unanswered) => {
                     let remedy = recovery::for_failure(&unanswered, rpc.has_effects);
-                    let (error, may_have_run) = (unanswered.error, unanswered.delivery == Delivery::MaybeReceived);
+                    let may_have_run = unanswered.delivery == Delivery::MaybeReceived;
+                    let error = unanswered.into_error(&self.reporter.label, rpc.method);
                     if resent || remedy != Remedy::Resend || (rpc.listener.is_some() && may_have_run) {
                         return Err(if rpc.has_effects && may_have_run { error.with_unknown_outcome() } else { error });
                     }
                     log::debug!("{error}; sending {} again", rpc.method);
-                    (connection, resent) = (self.connect(rpc.caller).await?, true);
+                    (connection, resent) = (self.connect(rpc.call).await?, true);
                     continue;
                 }
             };
@@ -59,14 +63,23 @@ impl Connector {
                 Remedy::Recheck { may_resend } if !rechecked => {
                     Box::pin(self.recheck(&connection, rpc, &reply, may_resend, error)).await?
                 }
-                _ => return Err(Box::pin(legacy::blame_session(self, rpc.caller, &connection, &reply, error)).await),
+                _ => {
+                    return Err(Box::pin(legacy::explain_if_session_is_cause(
+                        self,
+                        rpc.call,
+                        &connection,
+                        &reply,
+                        error,
+                    ))
+                    .await);
+                }
             };
             rechecked = true;
         }
     }
 
     fn explain(&self, connection: &Connection, rpc: &RpcRequest, reply: &Reply) -> Error {
-        let mut error = reply.to_error(&self.reporter, rpc.method, rpc.caller.headers);
+        let mut error = reply.to_error(&self.reporter, rpc.method, rpc.call.headers);
         error.0.is_answer = true;
         let error = legacy::modernize_error(connection, rpc.method, reply, error);
         if rpc.has_effects && recovery::hides_the_outcome(reply) { error.with_unknown_outcome() } else { error }
@@ -82,17 +95,17 @@ impl Connector {
         error: Error,
     ) -> Result<Arc<Connection>> {
         log::debug!("{error}; checking whether the era, the version or the session has changed");
-        let diagnosis = legacy::diagnose(self, rpc.caller, failed, reply, &error).await;
+        let diagnosis = legacy::diagnose(self, rpc.call, failed, reply, &error).await;
         if matches!(diagnosis, Diagnosis::Unrelated) && reply.status() == Some(401) {
-            if !failed.channel.can_log_in(rpc.caller.headers) {
+            if !failed.channel.can_log_in(rpc.call.headers) {
                 return Err(error);
             }
-            // It is about credentials after all, so the login that was deferred is due.
+            // The 401 was about credentials, not the session. The next request starts the login that was put off.
             if may_resend {
                 return Ok(failed.clone());
             }
             let params = JsonObject::new();
-            let harmless = RpcRequest::new(rpc.caller.aside(rpc.caller.job), method::LIST_TOOLS, &params);
+            let harmless = RpcRequest::new(rpc.call.for_own_request(rpc.call.job), method::LIST_TOOLS, &params);
             let _ = self.exchange(&failed.channel, &failed.dialect, &harmless).await;
             return Err(error);
         }
@@ -100,12 +113,13 @@ impl Connector {
         let old_one_holds = !matches!(diagnosis, Diagnosis::Unrelated)
             || recovery::keeps_handshake(failed.dialect.session.is_some(), reply);
         let keep = failed.dialect.era == Era::Legacy && old_one_holds;
-        let need = if is_lost { Need::NewSession { failed } } else { Need::Recheck { failed, keep } };
+        let reason =
+            if is_lost { ConnectReason::NewSession { failed } } else { ConnectReason::Recheck { failed, keep } };
         let error = if let Diagnosis::Unobtainable(explained) = diagnosis { explained } else { error };
 
-        let connection = match self.reconnect(rpc.caller, need).await {
+        let connection = match self.reconnect(rpc.call, reason).await {
             Ok(connection) => connection,
-            // The request may have been answered in earnest, and that answer matters more than our trouble.
+            // The refusal may be the tool's own answer, which matters more to the caller than our failure to reconnect.
             Err(_) if !may_resend => return Err(error),
             Err(cause) if is_lost => return Err(cause),
             Err(cause) => {

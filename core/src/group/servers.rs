@@ -11,9 +11,10 @@ use super::names;
 use crate::base::error::{Error, Result, guarded_future};
 use crate::base::json::{self, JsonObject, Members};
 use crate::base::locks::Mutex;
+use crate::base::names::{CALL_HEADERS, CALL_META, CLIENT_ID, ISSUER, LEGACY_SESSION_ID};
 use crate::base::options::Options;
 use crate::base::process::ProcessMark;
-use crate::base::secrets::names_a_secret;
+use crate::base::secrets::{is_harmless_header, printable};
 use crate::base::topic::Topic;
 use crate::config::Config;
 use crate::ops::{Engine, List, Op, OpenClient, Request};
@@ -34,12 +35,12 @@ pub(crate) struct Servers {
     opening: tokio::sync::Mutex<()>,
     /// Shared with every server's client.
     questions: Arc<Questions>,
-    /// For new clients to hold. It does not keep the channel open itself.
+    /// Each new client takes a strong reference from this, and the channel stays open while any of them exists.
     questions_owner: Weak<QuestionsOwner>,
     closing: Stopper,
 }
 
-/// The user's hold on a group. When it goes, so do the clients that the user has no hold on.
+/// Keeps a group open. Dropping it closes the servers' clients, except those that the user has taken and still holds.
 pub(crate) struct OpenGroup {
     pub servers: Arc<Servers>,
     questions: Arc<QuestionsOwner>,
@@ -49,19 +50,22 @@ impl OpenGroup {
     pub fn new(config: Config, mut defaults: Options, wait: Duration, startup_wait: Duration) -> Result<Self> {
         #[cfg(feature = "auth")]
         if defaults.auth.as_ref().is_some_and(|auth| auth.is_for_one_server()) {
-            let advice = "Put it in that server's entry, or name its issuer";
+            let advice = format!("Put it in that server's entry, or set {ISSUER}");
             return Err(Error::config(format!(
-                "a token or a client_id belongs to one server, and a group would offer it to all. {advice}"
+                "a token or {CLIENT_ID} belongs to one server, and a group would offer it to all. {advice}"
             )));
         }
-        if let Some((name, _)) = defaults.headers.iter().find(|(name, _)| names_a_secret(name)) {
+        if let Some((name, _)) = defaults.headers.iter().find(|(name, value)| !is_harmless_header(name, value)) {
             return Err(Error::config(format!(
-                "the header {} holds a secret, and a group would send it to every server. Put it in one server's entry",
-                crate::base::secrets::printable(name)
+                "the header {} may hold a secret, and a group would send it to every server. Put it in the entry of \
+                 each server that needs it",
+                printable(name)
             )));
         }
         if defaults.legacy_session_id.is_some() {
-            return Err(Error::config("legacy_session_id belongs to one server: put it in that server's entry"));
+            return Err(Error::config(format!(
+                "{LEGACY_SESSION_ID} belongs to one server: put it in that server's entry"
+            )));
         }
         defaults.always_probes = true;
         if let Some(answerer) = config.on_input.clone() {
@@ -116,11 +120,13 @@ impl Servers {
         job.check()?;
         Box::pin(self.open(job)).await?;
         match request.op {
-            Op::Connect => Box::pin(self.settle(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new()),
-            Op::Status => Box::pin(self.status(job, request.params.get("after").and_then(json::integer))).await,
-            Op::List(_) if request.is_personal => {
-                Err(Error::config("headers and meta would go to every server: list on one server's client"))
+            Op::Connect => {
+                Box::pin(self.wait_for_fetches(job, List::TOOLS, Instant::now())).await.map(|()| JsonObject::new())
             }
+            Op::Status => Box::pin(self.status(job, request.params.get("after").and_then(json::integer))).await,
+            Op::List(_) if request.has_own_context => Err(Error::config(format!(
+                "{CALL_HEADERS} and {CALL_META} would go to every server: list on one server's client"
+            ))),
             Op::List(list) => {
                 Box::pin(self.refresh(job, list, request.options.fresh)).await?;
                 Ok(self.catalogue(list))
@@ -144,8 +150,7 @@ impl Servers {
             }
         }
         for (name, reason) in newly_absent {
-            let (name, reason) =
-                (crate::base::secrets::printable(&name), reason.as_deref().unwrap_or("no answer in time"));
+            let (name, reason) = (printable(&name), reason.as_deref().unwrap_or("no answer in time"));
             log::warn!("{name} is left out of the group's {}: {reason}", list.member);
         }
         merged(list, listings.iter().map(|listing| &**listing), &left_out)
@@ -169,7 +174,7 @@ impl Servers {
         ask: &mut dyn FnMut(JsonObject) -> Result<Option<String>>,
     ) -> Result<Arc<OpenClient>> {
         let (target, options) = self.config.resolve(index, self.defaults.clone(), ask)?;
-        OpenClient::asking(target, options, self.questions_owner.upgrade().ok_or(Stop::Closed)?).map(Arc::new)
+        OpenClient::with_questions(target, options, self.questions_owner.upgrade().ok_or(Stop::Closed)?).map(Arc::new)
     }
 
     fn install(&self, index: usize, client: Result<Arc<OpenClient>>) -> Result<Arc<OpenClient>> {
@@ -201,11 +206,11 @@ impl Servers {
         Ok(())
     }
 
-    /// Leaves a server alone that needs an input, unless it `may_ask` for that.
+    /// Starts one server. If its entry needs an input and `may_ask` is false, it does nothing.
     async fn start(self: &Arc<Self>, job: &Job, index: usize, may_ask: bool) -> Result<()> {
         let mut answers: Vec<(String, String)> = Vec::new();
         loop {
-            // Resolving an entry cannot wait, so it is done again with each new answer.
+            // Resolving an entry is not async, so it stops at an unanswered input and is run again with the answer.
             let mut unanswered = None;
             let client = self.make_client(index, &mut |question| {
                 let known = answers.iter().find(|(asked, _)| asked == question.as_str());
@@ -227,14 +232,14 @@ impl Servers {
     }
 
     /// Lists one server in the background, unless that is already happening.
-    pub(super) fn fetch(self: &Arc<Self>, index: usize, list: &'static List, fresh: bool, patience: Duration) {
+    pub(super) fn fetch(self: &Arc<Self>, index: usize, list: &'static List, fresh: bool, worth_waiting: Duration) {
         let (engine, name, prefix) = {
             let member = &mut self.members.lock()[index];
             let Some(Ok(client)) = member.client.clone() else { return };
             if member.list_state(list).fetch.is_some() {
                 return;
             }
-            member.list_state(list).fetch = Some((Instant::now(), after(patience)));
+            member.list_state(list).fetch = Some((Instant::now(), after(worth_waiting)));
             (client.engine.clone(), member.name.clone(), member.prefix.clone())
         };
         let servers = self.clone();
@@ -258,18 +263,18 @@ impl Servers {
         // A call with a timeout of its own should end in a list that lacks a server, not in an error.
         let cutoff = after(job.remaining().saturating_sub(self.wait));
         if list != List::TOOLS {
-            self.settle(job, List::TOOLS, cutoff).await?;
+            self.wait_for_fetches(job, List::TOOLS, cutoff).await?;
         }
         let plans: Vec<_> = self.members.lock().iter().map(|member| member.plan(list, fresh, Instant::now())).collect();
         for (index, plan) in plans.into_iter().enumerate().filter(|(_, plan)| *plan != Plan::Skip) {
             self.fetch(index, list, fresh, if plan == Plan::Fetch { self.wait } else { Duration::ZERO });
         }
-        self.settle(job, list, cutoff).await
+        self.wait_for_fetches(job, list, cutoff).await
     }
 
-    /// Each fetch is waited for from when it began, so a server that hangs costs the wait once, not at every list.
-    /// A server that is starting gets more than the usual wait, but none of that past `cutoff`.
-    async fn settle(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
+    /// The wait for each fetch counts from when that fetch began, so a server that hangs delays only one list. A server
+    /// that is still starting gets a longer wait, but the extra time ends at `cutoff`.
+    async fn wait_for_fetches(&self, job: &Job, list: &List, cutoff: Instant) -> Result<()> {
         let end = |(began, until): (Instant, Instant)| {
             let usual_end = began.checked_add(self.wait).unwrap_or(until);
             until.min(usual_end.max(cutoff))
@@ -281,12 +286,16 @@ impl Servers {
         .await
     }
 
-    /// Waits for as long as `until` gives a time, asking it again at each change.
+    /// Waits until the time that `until` returns, or until it returns `None`. It is asked again whenever a member
+    /// changes.
     pub(super) async fn wait_for(&self, job: &Job, until: impl Fn(&mut [Member]) -> Option<Instant>) -> Result<()> {
         let mut revision = self.revision.subscribe();
         loop {
             let Some(until) = until(&mut self.members.lock()) else { return Ok(()) };
-            self.questions.serve_until(job, Some(until), revision.changed()).await?;
+            let changed = self.questions.serve_until(job, Some(until), revision.changed()).await;
+            changed.map_err(|error| {
+                error.in_slow_step(format_args!("a server of the group did not start and send its list"))
+            })?;
         }
     }
 
@@ -322,7 +331,7 @@ impl Servers {
 async fn list_one(engine: &Arc<Engine>, job: &Job, list: &'static List, fresh: bool) -> Result<JsonObject> {
     engine.run(job, &Request::new(Op::Connect, JsonObject::new())).await?;
     // Some legacy servers hang or go down on a method that they do not know.
-    let declared = engine.connector.current().and_then(|connection| Some(connection.legacy.as_ref()?.discovered()));
+    let declared = engine.connector().current().and_then(|connection| Some(connection.legacy.as_ref()?.discovered()));
     let capabilities =
         declared.as_ref().and_then(|declared| declared.get("capabilities")).map(Members::of).unwrap_or_default();
     if !capabilities.0.is_empty() && capabilities.get(list.method.split('/').next().unwrap_or_default()).is_none() {

@@ -14,6 +14,7 @@ use rustls_platform_verifier::Verifier;
 use super::trust::AlsoSelfSigned;
 use crate::base::error::{Error, Result};
 use crate::base::locks::Mutex;
+use crate::base::names::{CA_CERTIFICATES, CA_FILE, CLIENT_CERTIFICATE, CLIENT_KEY};
 use crate::base::options::Options;
 use crate::base::process::PerProcess;
 use crate::base::secrets::printable;
@@ -48,19 +49,20 @@ impl Tls {
     pub fn new(options: &Options) -> Result<Self> {
         let mut extra_roots = Vec::new();
         if let Some(path) = &options.ca_file {
-            let source = format!("ca_file {}", printable(&path.to_string_lossy()));
-            extra_roots.extend(usable_roots(&source, read_pem("ca_file", "certificate", path)?)?);
+            let source = format!("{CA_FILE} {}", printable(&path.to_string_lossy()));
+            extra_roots.extend(usable_roots(&source, read_pem(CA_FILE, "certificate", path)?)?);
         }
         if let Some(text) = &options.ca_certificates {
-            extra_roots.extend(usable_roots("ca_certificates", parse_pem("ca_certificates", "certificate", text)?)?);
+            extra_roots.extend(usable_roots(CA_CERTIFICATES, parse_pem(CA_CERTIFICATES, "certificate", text)?)?);
         }
         let identity = match (&options.client_certificate, &options.client_key) {
             (None, None) => None,
-            (None, Some(_)) => return Err(Error::config("client_key is set, but client_certificate is not")),
+            (None, Some(_)) => {
+                return Err(Error::config(format!("{CLIENT_KEY} is set, but {CLIENT_CERTIFICATE} is not")));
+            }
             (Some(certificate), key) => {
-                let chain = read_pem("client_certificate", "certificate", certificate)?;
-                let (option, path) =
-                    key.as_ref().map_or(("client_certificate", certificate), |key| ("client_key", key));
+                let chain = read_pem(CLIENT_CERTIFICATE, "certificate", certificate)?;
+                let (option, path) = key.as_ref().map_or((CLIENT_CERTIFICATE, certificate), |key| (CLIENT_KEY, key));
                 let key = read_pem::<PrivateKeyDer>(option, "unencrypted private key", path)?.remove(0);
                 let pair = CertifiedKey::from_der(chain, key, &default_provider()).map_err(|cause| {
                     Error::config(format!("the client certificate and its key are not a pair: {cause}"))

@@ -1,6 +1,10 @@
 //! The operations, each written once over JSON: what the Rust API and every binding call.
+//!
+//! [`Engine`] admits a [`Request`] and picks its operation. An operation is a function in a file of its own, such as
+//! `rounds::run` for a tool call, and sends each of its requests through the client's `Requester`.
 
 mod call_options;
+mod discover;
 mod elicit;
 mod engine;
 mod lifetime;
@@ -11,6 +15,7 @@ mod normalize;
 mod output;
 mod pages;
 mod request;
+mod requester;
 mod rounds;
 mod tools;
 
@@ -22,3 +27,4 @@ pub use lifetime::{finish_refreshes, shutdown};
 pub(crate) use pages::List;
 pub(crate) use request::Op;
 pub use request::Request;
+use requester::Requester;

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::timer::AN_AGE;
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::Error;
+use crate::base::names::{MAX_TIMEOUT, TIMEOUT};
 
 #[derive(Clone, Copy)]
 pub(super) struct Limit {
@@ -19,9 +20,7 @@ impl Limit {
     }
 
     pub fn error(self) -> Error {
-        let Self { length, option, .. } = self;
-        let text = format!("the server did not answer within {length:?}. If it needs longer, raise {option}");
-        Error::new(ErrorKind::Timeout, text)
+        Error::timed_out(self.length, self.option)
     }
 }
 
@@ -44,7 +43,7 @@ pub(super) struct Deadlines {
 
 impl Deadlines {
     pub fn new(now: Instant, timeout: Duration, max_timeout: Duration) -> Self {
-        let (quiet, total) = (Limit::new(now, timeout, "timeout"), Limit::new(now, max_timeout, "max_timeout"));
+        let (quiet, total) = (Limit::new(now, timeout, TIMEOUT), Limit::new(now, max_timeout, MAX_TIMEOUT));
         Self { quiet, total, paused: Duration::ZERO }
     }
 

@@ -6,6 +6,7 @@ mod config;
 mod failures;
 mod flags;
 mod login;
+mod options;
 mod output;
 mod subcommands;
 mod support;

@@ -1,4 +1,4 @@
-//! What plainly holds no secret. A secret can have any shape, so whatever is not described here is taken for one.
+//! Recognizes text that plainly holds no secret. A secret can have any shape, so anything else is treated as one.
 
 use std::path::Path;
 
@@ -31,6 +31,18 @@ pub(super) fn is_harmless(text: &str, folder: &Path) -> bool {
     is_value(text) || assignment(text).is_some_and(|(name, value)| !names_a_secret(name) && is_value(value))
 }
 
+/// Whether an HTTP header can be sent to any server. Both its name and its value must look like no credential.
+pub(crate) fn is_harmless_header(name: &str, value: &str) -> bool {
+    /// These describe the client or trace a request, though their values look random.
+    const DESCRIPTIVE: [&str; 6] =
+        ["accept-language", "traceparent", "tracestate", "user-agent", "x-correlation-id", "x-request-id"];
+    const CREDENTIALS: [&str; 6] = ["assertion", "hmac", "jwt", "session", "sig", "signature"];
+    let name = name.trim().to_ascii_lowercase();
+    let names_a_credential = names_a_secret(&name) || name.split(JOINERS).any(|word| CREDENTIALS.contains(&word));
+    let is_readable = |word: &str| is_plain_url(word) || word.split('/').all(is_host);
+    DESCRIPTIVE.contains(&&*name) || (!names_a_credential && value.split([' ', ',', ';']).all(is_readable))
+}
+
 /// The two sides of `--flag=value` or `NAME=value`.
 pub(super) fn assignment(text: &str) -> Option<(&str, &str)> {
     text.split_once('=').filter(|(name, value)| is_name(name) && !value.starts_with('='))
@@ -40,7 +52,7 @@ fn is_number(text: &str) -> bool {
     text.len() <= MOST_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Letters that can be spoken, in one case or in camel case.
+/// Whether `text` is pronounceable letters, in one case or in camel case.
 fn is_word(text: &str) -> bool {
     let can_be_spoken = |word: &str| {
         word.chars().count() <= LONGEST_WORD
@@ -68,7 +80,7 @@ fn is_plain(text: &str) -> bool {
         || WORDS_WITH_DIGITS.contains(&text)
 }
 
-/// Of a flag, a variable or a package, whose words may end in a digit or two.
+/// Whether `text` reads like the name of a flag, a variable or a package, whose words may end in a digit or two.
 pub(super) fn is_name(text: &str) -> bool {
     let is_numbered_word = |piece: &str| {
         let word = piece.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -82,7 +94,7 @@ fn is_short_name(text: &str) -> bool {
     text.len() <= SHORT && !starts_like_a_key && text.split(JOINERS).all(is_plain)
 }
 
-/// After a single dash, a value may follow the first letter, so less passes.
+/// The rule is stricter after a single dash, since a value may follow the first letter, as in `-pSECRET`.
 pub(super) fn is_flag(text: &str) -> bool {
     match text.strip_prefix("--") {
         Some(name) => is_name(name),
@@ -137,7 +149,7 @@ pub(crate) fn masked_url(url: &Url) -> String {
     format!("{}://{}{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPort], path.join("/"))
 }
 
-/// Base64 has slashes too, so a path must exist, or read like one from where it stops existing.
+/// Base64 has slashes too. So a path counts only if it exists, or if the part that does not exist reads like names.
 pub(super) fn is_path(text: &str, folder: &Path) -> bool {
     const SLASHES: [char; 2] = ['/', '\\'];
     // What follows a URL's scheme is no path.

@@ -2,11 +2,12 @@
 
 use http::HeaderMap;
 
-use super::diagnosis::{Checks, Finding, Holder, judge};
+use super::diagnosis::{Checks, Finding, SessionOpener, judge};
 use super::{Handshake, convert};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::JsonObject;
 use crate::base::locks::Mutex;
+use crate::base::names::{LEGACY_SESSION_ID, LEGACY_SESSIONS};
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;
 use crate::base::version::{Era, Version};
@@ -63,16 +64,17 @@ impl Drop for Owned {
 pub(crate) fn check_options(options: &Options, reporter: &Reporter) -> Result<()> {
     let Some(id) = &options.legacy_session_id else { return Ok(()) };
     reporter.secrets.learn(id);
-    match header_value("legacy_session_id", id)?.is_empty() {
-        true => Err(Error::config("legacy_session_id is empty. Leave it unset to have a session opened")),
-        false => Ok(()),
+    let invalid = |_| Error::config(format!("{LEGACY_SESSION_ID} holds a line break or another control character"));
+    if header_value("Mcp-Session-Id", id).map_err(invalid)?.is_empty() {
+        return Err(Error::config(format!("{LEGACY_SESSION_ID} is empty. Leave it unset to have a session opened")));
     }
+    Ok(())
 }
 
 /// A connection on the session that the caller supplied, if there is one. Its version is unknown unless it is pinned.
 pub(crate) fn adopt(connector: &Connector, channel: &Channel, version: Option<Version>) -> Option<Connection> {
     let id = connector.options.legacy_session_id.as_ref().filter(|_| connector.transport.has_headers())?;
-    let dialect = Dialect { era: Era::Legacy, version, session: header_value("legacy_session_id", id).ok() };
+    let dialect = Dialect { era: Era::Legacy, version, session: header_value("Mcp-Session-Id", id).ok() };
     let discovered = convert::discovered(&JsonObject::new(), version);
     let handshake = Handshake { discovered, offered: None, session: Session::Supplied };
     Some(Connection { channel: channel.clone(), dialect, legacy: Some(handshake.into()) })
@@ -83,37 +85,38 @@ pub(super) fn session_of(connection: &Connection) -> &Session {
 }
 
 pub(super) fn required(error: Error) -> Error {
-    let advice = "This legacy server needs a session, and sessions are off: turn on the legacy_sessions option";
-    error.with_kind(ErrorKind::LegacySessionRequired).adding(advice)
+    let advice = format!("This legacy server needs a session, and sessions are off: turn on {LEGACY_SESSIONS}");
+    error.with_kind(ErrorKind::LegacySessionRequired).adding(&advice)
 }
 
 pub(crate) async fn diagnose(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     connection: &Connection,
     reply: &Reply,
     error: &Error,
 ) -> Diagnosis {
-    let (holder, owned) = match session_of(connection) {
-        Session::None => (Holder::Nobody, None),
-        Session::Withheld => (Holder::Withheld, None),
-        Session::Supplied => (Holder::Caller, None),
-        Session::Owned(owned) if *caller.headers == owned.opener => (Holder::Us, Some(owned)),
-        Session::Owned(owned) => (Holder::AnotherCall { is_personal: caller.is_personal() }, Some(owned)),
+    let (opened_by, owned) = match session_of(connection) {
+        Session::None => (SessionOpener::Nobody, None),
+        Session::Withheld => (SessionOpener::Withheld, None),
+        Session::Supplied => (SessionOpener::Caller, None),
+        Session::Owned(owned) if *call.headers == owned.opener => (SessionOpener::Us, Some(owned)),
+        Session::Owned(owned) => (SessionOpener::AnotherCall { has_own_headers: call.has_own_headers() }, Some(owned)),
     };
     let (Connection { channel, dialect, .. }, mut checks) = (connection, Checks::default());
     loop {
-        let (kind, advice) = match judge(holder, reply, checks) {
+        let (kind, advice) = match judge(opened_by, reply, checks) {
             Finding::CheckAgain => {
-                // In just the same way, since the session may also have been lost after the tool ran.
+                // The two refusals must match exactly. If they differ, the tool may have run and the session been lost
+                // later.
                 let form = |reply: &Reply| (reply.status(), reply.code(), reply.has_own_id());
-                let second = ask_harmlessly(connector, caller, channel, dialect).await;
+                let second = send_harmless_request(connector, call, channel, dialect).await;
                 checks.is_refused_again = Some(second.is_ok_and(|second| form(&second) == form(reply)));
                 continue;
             }
             Finding::CheckAsOpener => {
-                let opener = CallContext { headers: owned.map_or(caller.headers, |owned| &owned.opener), ..caller };
-                let second = ask_harmlessly(connector, opener, channel, dialect).await;
+                let opener = CallContext { headers: owned.map_or(call.headers, |owned| &owned.opener), ..call };
+                let second = send_harmless_request(connector, opener, channel, dialect).await;
                 checks.is_gone_for_opener =
                     Some(second.is_ok_and(|reply| matches!(reply.status(), Some(400 | 401 | 403 | 404))));
                 continue;
@@ -128,28 +131,31 @@ pub(crate) async fn diagnose(
             Finding::Required => return Diagnosis::Unobtainable(required(error.clone())),
             Finding::Expired => (
                 ErrorKind::LegacySessionExpired,
-                "The server no longer knows the session in legacy_session_id: open a new one, or leave the option unset",
+                format!(
+                    "The server no longer knows the session in {LEGACY_SESSION_ID}: open a new one, or leave it unset"
+                ),
             ),
             Finding::AnotherUsers => (
                 error.kind(),
-                "The legacy session may be good only for the credentials that opened it: use a client for each user",
+                "The legacy session may be good only for the credentials that opened it: use a client for each user"
+                    .into(),
             ),
         };
-        return Diagnosis::Unobtainable(error.clone().with_kind(kind).adding(advice));
+        return Diagnosis::Unobtainable(error.clone().with_kind(kind).adding(&advice));
     }
 }
 
 /// Explains an error that will not be recovered from, if a session that we cannot have is its cause.
-pub(crate) async fn blame_session(
+pub(crate) async fn explain_if_session_is_cause(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     connection: &Connection,
     reply: &Reply,
     error: Error,
 ) -> Error {
     let session = session_of(connection);
     if matches!(session, Session::Withheld | Session::Supplied)
-        && let Diagnosis::Unobtainable(explained) = diagnose(connector, caller, connection, reply, &error).await
+        && let Diagnosis::Unobtainable(explained) = diagnose(connector, call, connection, reply, &error).await
     {
         return explained;
     }
@@ -160,35 +166,37 @@ pub(crate) async fn blame_session(
     if !matches!(session, Session::Withheld) || !is_called_invalid(reply) {
         return error;
     }
-    match ask_harmlessly(connector, caller, &connection.channel, &connection.dialect).await {
+    match send_harmless_request(connector, call, &connection.channel, &connection.dialect).await {
         Ok(second) if is_called_invalid(&second) => required(error),
         _ => error,
     }
 }
 
-pub(super) async fn ask_harmlessly(
+pub(super) async fn send_harmless_request(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     channel: &Channel,
     dialect: &Dialect,
 ) -> Sent<Reply> {
     let params = JsonObject::new();
-    let rpc =
-        RpcRequest { defers_login: true, ..RpcRequest::new(caller.aside(caller.job), method::LIST_TOOLS, &params) };
+    let rpc = RpcRequest {
+        defers_login: true,
+        ..RpcRequest::new(call.for_own_request(call.job), method::LIST_TOOLS, &params)
+    };
     connector.exchange(channel, dialect, &rpc).await
 }
 
 /// Whether the server refuses a request without the session that it issued. `None` if that cannot be told.
 pub(crate) async fn needs_its_session(
     connector: &Connector,
-    caller: CallContext<'_>,
+    call: CallContext<'_>,
     connection: &Connection,
 ) -> Option<bool> {
     if connection.dialect.session.is_none() {
         return Some(false);
     }
     let bare = Dialect { session: None, ..connection.dialect.clone() };
-    let reply = ask_harmlessly(connector, caller, &connection.channel, &bare).await.ok()?;
+    let reply = send_harmless_request(connector, call, &connection.channel, &bare).await.ok()?;
     let was_served = matches!(reply.answer, Answer::Result(_)) || reply.code() == Some(code::METHOD_NOT_FOUND);
     (!matches!(reply.status(), Some(408 | 429 | 500..))).then_some(!was_served)
 }

@@ -100,7 +100,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements McpOper
     synchronized (lock) {
       checkOpen();
       if (inUse) {
-        throw Errors.config("the option " + name + " must be set before start() or the first call");
+        throw Errors.config("options must be set before start() or the first call");
       }
       if (handle != null) {
         handle.release();
