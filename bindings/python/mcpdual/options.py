@@ -106,6 +106,8 @@ class ClientOptions(TypedDict, total=False):
     """A PEM file of certificate authorities to trust beside the platform's. It may hold the server's own self-signed
     certificate.
     """
+    ca_certificates: str | None
+    """Certificates to trust as those of `ca_file` are, given as PEM text. Both may be set."""
     client_certificate: Path | None
     """A PEM file with the client's certificate chain, and its key unless `client_key` is set."""
     client_key: Path | None

@@ -94,6 +94,8 @@ export type ClientOptions = Optional<{
    * certificate.
    */
   caFile: string;
+  /** Certificates to trust as those of `caFile` are, given as PEM text. Both may be set. */
+  caCertificates: string;
   /** A PEM file with the client's certificate chain, and its key unless `clientKey` is set. */
   clientCertificate: string;
   /** A PEM file with the key of the client's certificate. */
