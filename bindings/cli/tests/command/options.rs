@@ -27,7 +27,7 @@ const RENAMED: [(&str, &str); 19] = [
     ("target.args", "--"),
 ];
 
-const LEFT_OUT: [&str; 15] = [
+const LEFT_OUT: [&str; 16] = [
     // They are operands.
     "target.url",
     "target.command",
@@ -39,6 +39,7 @@ const LEFT_OUT: [&str; 15] = [
     // One run has little use for them. A server's entry in a config file can set them.
     "client.allowedTools",
     "client.deniedTools",
+    "client.caCertificates",
     "client.cacheBytes",
     "client.tcpTimeout",
     "client.maxListBytes",

@@ -1,4 +1,4 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
 /**
  * The core, through JNI. Text crosses as UTF-8 bytes. Clients and queues are ids that are never
@@ -41,6 +41,11 @@ final class Native {
   static native int poll(long queue, int millis, long[] tags, byte[][] bodies);
 
   static native void cancel(long queue, long call);
+
+  /** Makes the core hold a call's further progress back, until {@link #resumeProgress}. */
+  static native void pauseProgress(long queue, long call);
+
+  static native void resumeProgress(long queue, long call);
 
   static native void answer(long queue, long call, byte[] answer);
 
