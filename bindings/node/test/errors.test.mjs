@@ -45,7 +45,7 @@ test("a mistake in an argument is a rejection that names it", async (t) => {
   const mistakes = [
     [Client.connect(), /url/],
     [Client.connect(7), /url/],
-    [Client.connect(target, { legacySesions: true }), /legacySesions/],
+    [Client.connect(target, { legacySesions: true }), /"legacySesions"\. Did you mean legacySessions\?/],
     [Client.connect(target, { timeout: "soon" }), /timeout/],
     [Client.connect(target, { onelicitation: true }), /onelicitation/],
     [probe(target, "fast"), /options/],

@@ -11,29 +11,11 @@ use crate::ops::{CallOptions, Op, Request};
 impl Request {
     /// Checks an operation. `params` and `options` are JSON objects, or empty for none.
     ///
-    /// | Operation | Parameters | Result |
-    /// |---|---|---|
-    /// | `connect`, `close` | | `{}` |
-    /// | `probe` | | the report; it takes a client that has not connected |
-    /// | `discover`, `callTool`, `readResource`, `getPrompt`, `complete` | the protocol's | the protocol's |
-    /// | `listTools`, `listResources`, `listResourceTemplates`, `listPrompts` | `cursor`, for that page alone | the protocol's |
-    /// | `request` | `method`, `params` | the server's |
-    /// | `listen` | the protocol's filter | `{"subscription", "notifications"}` |
-    /// | `nextEvent` | `subscription` | `{"method", "params", "missed"}`, or `{"done": true}` after the last |
-    /// | `status`, on a group | `after`, a revision, to wait for the next while any server is connecting | `{"servers", "connecting", "revision"}`, as in [`GroupStatus`](crate::GroupStatus) |
-    /// | `beginLogin` | | `{"url", "redirectUri", "listening"}` |
-    /// | `finishLogin` | `redirect`, the URL that the browser ended at; without it, waits on loopback | `{"issuer", "scopes"}` |
-    /// | `login` | | `{"issuer", "scopes"}` |
-    /// | `logout` | | `{"wasLoggedIn"}` |
+    /// The repository's `codegen/api.json` lists each operation with its parameters and its result, and a call's options.
     ///
-    /// | Option | Meaning |
-    /// |---|---|
-    /// | `timeout`, `maxTimeout` | in milliseconds |
-    /// | `headers`, `meta`, `traceContext` | objects |
-    /// | `progress`, `elicitation` | whether the host takes these events |
-    /// | `manualInput` | return an `input_required` result. To resume, repeat the parameters with its `requestState` and `inputRequests`, and your `inputResponses`. |
-    /// | `fresh` | skip the cache |
-    /// | `singlePage` | fetch the first page alone |
+    /// - `listen` returns `{"subscription", "notifications"}`, and `nextEvent` takes that `subscription`.
+    /// - To resume an `input_required` result, repeat the parameters with its `requestState` and `inputRequests`, and
+    ///   your `inputResponses`.
     pub fn parse(operation: &str, params: impl Into<String>, options: &str) -> Result<Self> {
         let params = params.into();
         guarded(|| {
