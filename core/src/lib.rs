@@ -65,8 +65,9 @@
 #![warn(missing_docs)]
 
 // From the top layer to the bottom one. A module uses only those below it.
-mod api;
 pub mod boundary;
+
+mod api;
 
 mod backend;
 
@@ -118,7 +119,7 @@ pub use base::suggest::closest_name;
 pub use base::target::Target;
 pub use base::version::{Era, LEGACY_VERSIONS, MODERN_VERSIONS};
 pub use config::Config;
-pub use ops::{finish_refreshes, shutdown};
+pub use ops::{abandon_refreshes, finish_refreshes, shutdown};
 pub use runtime::CancelToken;
 
 /// This release of mcpdual.

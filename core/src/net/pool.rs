@@ -114,7 +114,7 @@ impl Pool {
             let idle = now.saturating_duration_since(since);
             let is_safe = idle < self.idle_timeout && state.keep_alive.is_safe(idle);
             drop(state);
-            if is_safe && connection.is_still_open(Waker::noop()) {
+            if is_safe && connection.is_ready_after(idle) {
                 if idle > DRAIN_PATIENCE {
                     self.state.lock().keep_alive.note_survived(idle);
                 }
@@ -215,7 +215,7 @@ impl State {
     ) -> Result<Option<Reservation>, Wait> {
         let (mut index, mut awaits_settings) = (0, false);
         while let Some(connection) = self.multiplexed.get(index) {
-            let is_usable = match connection.condition(now) {
+            let is_usable = match connection.fresh_condition(now) {
                 Condition::Busy => true,
                 Condition::AwaitingSettings => {
                     awaits_settings = true;

@@ -11,10 +11,10 @@ use url::Url;
 use super::dial::dial;
 use super::failure::Failure;
 use super::http1::{self, Http1};
+use super::names;
 use super::proxy::Proxy;
 use super::stream::Stream;
 use super::tls::{Alpn, Tls};
-use super::{Request, names};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::names::TCP_TIMEOUT;
 use crate::base::options::Options;
@@ -65,10 +65,6 @@ impl Route {
     /// The proxy that gets the requests themselves, as opposed to a tunnel.
     pub fn forwarding_proxy(&self) -> Option<&Proxy> {
         self.proxy.as_ref().filter(|_| !self.origin.is_secure)
-    }
-
-    pub fn encode(&self, request: &Request) -> Vec<u8> {
-        http1::encode_head(request, self.forwarding_proxy())
     }
 
     /// `addresses` are those of the first hop.
@@ -125,7 +121,7 @@ impl Route {
 
     async fn tunnel(&self, job: &Job, stream: Stream, proxy: &Proxy, reporter: &Reporter) -> Result<Stream> {
         let mut connection = Http1::new(stream);
-        connection.begin(http1::encode_connect(&self.origin, proxy), &bytes::Bytes::new());
+        connection.begin(|head| http1::encode_connect(&self.origin, proxy, head), &bytes::Bytes::new());
         let timed_out = |error: Error| {
             error.in_network_step(
                 format_args!("the proxy did not connect us to {}", reporter.label),

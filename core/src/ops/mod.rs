@@ -23,7 +23,7 @@ pub(crate) use call_options::CallOptions;
 pub(crate) use elicit::question as elicitation_in;
 pub(crate) use engine::Engine;
 pub(crate) use lifetime::OpenClient;
-pub use lifetime::{finish_refreshes, shutdown};
+pub use lifetime::{abandon_refreshes, finish_refreshes, shutdown};
 pub(crate) use pages::List;
 pub(crate) use request::Op;
 pub use request::Request;

@@ -11,7 +11,7 @@ pub(crate) enum Driver {
     /// Nobody who could do I/O, so the shared thread does.
     Nobody,
     /// A queue's host, or whoever runs a loop's tasks.
-    Loop(Arc<EventLoop>),
+    Loop(#[cfg_attr(windows, expect(dead_code, reason = "Windows has only one loop"))] Arc<EventLoop>),
     /// A blocking call.
     Thread(Arc<BlockedThread>),
     /// A Rust future, which may be inside a tokio runtime.
@@ -39,11 +39,15 @@ impl Drop for Entered {
 pub(crate) fn event_loop() -> Result<Arc<EventLoop>> {
     #[cfg(unix)]
     {
-        let own = DRIVER.try_with(|driver| match &*driver.borrow() {
-            Driver::Nobody => None,
-            Driver::Loop(event_loop) => Some(event_loop.clone()),
-            Driver::Thread(thread) => thread.event_loop(),
-            Driver::Future => super::tokio_host::event_loop(),
+        let own = DRIVER.try_with(|driver| {
+            let found = match &*driver.borrow() {
+                Driver::Nobody => return None,
+                Driver::Loop(event_loop) => return Some(event_loop.clone()),
+                Driver::Thread(thread) => return thread.event_loop(),
+                Driver::Future => super::tokio_host::event_loop()?,
+            };
+            driver.replace(Driver::Loop(found.clone()));
+            Some(found)
         });
         if let Ok(Some(event_loop)) = own {
             return Ok(event_loop);
