@@ -151,7 +151,7 @@ fn options_that_cannot_work_are_refused_at_once() {
         (Auth::client_credentials("id"), "needs client_secret or"),
         (Auth::client_credentials("id").client_secret("s").private_key_file("k"), "not both"),
         (Auth::client_credentials("id").private_key_file(Logins::new().path), "private_key_file"),
-        (Auth::oauth().client_metadata_url("https://app.invalid"), "has a path"),
+        (Auth::oauth().client_metadata_url("https://app.invalid"), "have a path"),
         (Auth::oauth().redirect_uri("http://app.invalid/callback"), "HTTPS, or HTTP on loopback"),
     ] {
         assert_fails(Client::new(server.url(), Options::new().auth(auth)), ErrorKind::Config, text);
