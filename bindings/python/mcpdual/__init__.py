@@ -6,54 +6,63 @@ a config file as one.
 """
 
 from . import _hooks, _native
-from ._auth import Auth, AuthorizationRequest, LoginResult, LogoutResult, TokenRequest
-from ._blocking import Client, Group, Subscription, probe
-from ._content import (
-    Annotations,
-    AudioContent,
-    BlobResourceContents,
-    ContentBlock,
-    EmbeddedResource,
-    Icon,
-    ImageContent,
-    Implementation,
-    Prompt,
-    PromptArgument,
-    PromptMessage,
-    PromptReference,
-    Resource,
-    ResourceContents,
-    ResourceLink,
-    ResourceTemplate,
-    ResourceTemplateReference,
-    TextContent,
-    TextResourceContents,
-    Tool,
-    ToolAnnotations,
-    UnknownContent,
-)
+from ._auth import Auth
+from ._blocking import Client, Group, probe
+from ._blocking_calls import Subscription
 from ._errors import McpError
 from ._model import Model
-from ._reports import Failure, GroupStatus, ProbeReport, ServerStatus, VersionSupport
-from ._results import (
+
+# `make generate` rewrites this import, and `__all__`.
+from ._types import (
+    Annotations,
+    AudioContent,
+    AuthorizationRequest,
+    BlobResourceContents,
     CallToolResult,
     CompleteResult,
     Completion,
+    ContentBlock,
     DiscoverResult,
     Elicitation,
     ElicitResult,
+    EmbeddedResource,
+    Failure,
     GetPromptResult,
+    GroupStatus,
+    Icon,
+    ImageContent,
+    Implementation,
     InputRequest,
     InputRequired,
     ListPromptsResult,
     ListResourcesResult,
     ListResourceTemplatesResult,
     ListToolsResult,
+    LoginResult,
+    LogoutResult,
     Notification,
+    ProbeReport,
     Progress,
+    Prompt,
+    PromptArgument,
+    PromptMessage,
+    PromptReference,
     ReadResourceResult,
+    Resource,
+    ResourceContents,
+    ResourceLink,
+    ResourceTemplate,
+    ResourceTemplateReference,
     ServerCapabilities,
+    ServerStatus,
     SubscriptionFilter,
+    TextContent,
+    TextResourceContents,
+    TokenRequest,
+    Tool,
+    ToolAnnotations,
+    UnknownContent,
+    VersionSupport,
 )
 
 __all__ = [
@@ -122,18 +131,19 @@ __version__: str = _native.VERSION
 
 _hooks.install()
 
-# Start-up is most of a short script's time, so `typing` and `asyncio` are imported only by those who use them.
+# Importing `typing` or `asyncio` takes longer than a short script's calls, so the asyncio classes load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._async import AsyncClient, AsyncGroup, AsyncSubscription, probe_async
+    from ._async import AsyncClient, AsyncGroup, probe_async
+    from ._async_calls import AsyncSubscription
 else:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import _async
+        from . import _async, _async_calls
 
-        return globals().setdefault(name, getattr(_async, name))
+        return globals().setdefault(name, getattr(_async, name, None) or getattr(_async_calls, name))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

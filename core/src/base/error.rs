@@ -4,68 +4,53 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use crate::base::declare::{describe, named_enum};
 use crate::base::json::{Json, JsonObject};
+use crate::base::names::{self, EntryKeys};
+use crate::base::timeouts::Expiry;
 
 const CHECK_RESOURCES: &str = "Check this process's resource limits";
+/// A server's words stand in the middle of a message only up to this many characters.
+const LONGEST_INLINE_QUOTATION: usize = 120;
 
 /// A result whose error is an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// What went wrong, in terms that stay the same from release to release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// An option or an argument is invalid.
-    Config,
-    /// The server could not be reached or started, or the connection or process was lost.
-    Connection,
-    /// The server did not answer in time.
-    Timeout,
-    /// The caller cancelled.
-    Cancelled,
-    /// The client is closed.
-    Closed,
-    /// An HTTP status other than success, or a redirect that is not followed.
-    Http,
-    /// The server wants credentials, or other ones.
-    Auth,
-    /// The server answered with a JSON-RPC error, or with something that is not MCP.
-    Protocol,
-    /// Client and server have no protocol version in common.
-    Version,
-    /// A size or count limit was passed.
-    Limit,
-    /// The server needs something that this client does not do, or the reverse.
-    Unsupported,
-    /// A legacy server needs a session, and `legacy_sessions` is off.
-    LegacySessionRequired,
-    /// The server no longer knows the session that the caller supplied.
-    LegacySessionExpired,
-    /// A fault in mcpdual, or the host is out of threads or descriptors.
-    Internal,
-}
-
-impl ErrorKind {
-    /// The name that every language uses, such as `legacy_session_required`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Config => "config",
-            Self::Connection => "connection",
-            Self::Timeout => "timeout",
-            Self::Cancelled => "cancelled",
-            Self::Closed => "closed",
-            Self::Http => "http",
-            Self::Auth => "auth",
-            Self::Protocol => "protocol",
-            Self::Version => "version",
-            Self::Limit => "limit",
-            Self::Unsupported => "unsupported",
-            Self::LegacySessionRequired => "legacy_session_required",
-            Self::LegacySessionExpired => "legacy_session_expired",
-            Self::Internal => "internal",
-        }
+named_enum! {
+    /// What went wrong, in terms that stay the same from release to release.
+    ErrorKind {
+        /// An option or an argument is invalid.
+        Config = "config",
+        /// The server could not be reached or started, or the connection or process was lost.
+        Connection = "connection",
+        /// The server did not answer in time.
+        Timeout = "timeout",
+        /// The caller cancelled.
+        Cancelled = "cancelled",
+        /// The client is closed.
+        Closed = "closed",
+        /// An HTTP status other than success, or a redirect that is not followed.
+        Http = "http",
+        /// The server wants credentials, or other ones.
+        Auth = "auth",
+        /// The server answered with a JSON-RPC error, or with something that is not MCP.
+        Protocol = "protocol",
+        /// Client and server have no protocol version in common.
+        Version = "version",
+        /// A size or count limit was passed.
+        Limit = "limit",
+        /// The server needs something that this client does not do, or the reverse.
+        Unsupported = "unsupported",
+        /// A legacy server needs a session, and `legacy_sessions` is off.
+        LegacySessionRequired = "legacy_session_required",
+        /// The server no longer knows the session that the caller supplied.
+        LegacySessionExpired = "legacy_session_expired",
+        /// A fault in mcpdual, or the host is out of threads or descriptors.
+        Internal = "internal",
     }
 }
+
+describe!(|api| ErrorKind::ALL.iter().for_each(|(kind, doc)| api.add_error_kind(kind.as_str(), doc)));
 
 impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -89,7 +74,14 @@ pub struct Error(pub(crate) Box<Details>);
 #[derive(Clone)]
 pub(crate) struct Details {
     pub kind: ErrorKind,
-    pub message: String,
+    /// The cause and the advice, with the names of options not yet spelled.
+    text: String,
+    /// Long text from the server, which always comes last.
+    quotations: String,
+    /// What the user reads.
+    message: String,
+    /// Set in a timeout until a step has said what it was waiting for.
+    pub(super) expiry: Option<Expiry>,
     pub code: Option<i64>,
     pub data: Option<Json>,
     pub status: Option<u16>,
@@ -107,7 +99,10 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
-            message: message.into(),
+            text: String::new(),
+            quotations: String::new(),
+            message: String::new(),
+            expiry: None,
             code: None,
             data: None,
             status: None,
@@ -118,6 +113,7 @@ impl Error {
             fault: None,
             is_answer: false,
         }))
+        .with_text(message.into())
     }
 
     /// The kind of failure.
@@ -216,12 +212,50 @@ impl Error {
         self
     }
 
-    /// Adds a sentence to the text.
-    pub(crate) fn adding(mut self, sentence: &str) -> Self {
-        self.0.message.truncate(self.0.message.trim_end_matches('.').len());
-        self.0.message.push_str(". ");
-        self.0.message.push_str(sentence);
+    /// Replaces the cause and the advice, and keeps the rest.
+    pub(crate) fn with_text(mut self, text: String) -> Self {
+        self.0.message = names::spelled(&text) + &self.0.quotations;
+        self.0.expiry = None;
+        self.0.text = text;
         self
+    }
+
+    /// Adds a sentence of cause or advice.
+    pub(crate) fn adding(self, sentence: &str) -> Self {
+        let text = format!("{}. {sentence}", self.0.text.trim_end_matches('.'));
+        self.with_text(text)
+    }
+
+    /// Adds a sentence that quotes the server. It stays behind any advice, even advice that is added later.
+    pub(crate) fn ending_with(mut self, quotation: &str) -> Self {
+        self.0.quotations = format!("{}. {quotation}", self.0.quotations.trim_end_matches('.'));
+        let text = self.0.text.trim_end_matches('.').to_owned();
+        self.with_text(text)
+    }
+
+    /// Adds a server's own words, from `Secrets::quote`: after a colon if they are short, and otherwise at the end.
+    pub(crate) fn quoting(self, said: &str) -> Self {
+        if said.chars().count() > LONGEST_INLINE_QUOTATION {
+            return self.ending_with(&format!("It said: {said}"));
+        }
+        let text = format!("{}: {said}", self.0.text);
+        self.with_text(text)
+    }
+
+    /// Names the options that a config file's entry has set by the entry's own keys.
+    pub(crate) fn with_entry_keys(self, keys: &EntryKeys) -> Self {
+        self.renaming(|option| keys.spell(option))
+    }
+
+    /// Names each option as one that is given to a single call.
+    pub(crate) fn of_this_call(self) -> Self {
+        self.renaming(|key| Some(names::option(&format!("call.{key}"))))
+    }
+
+    /// Replaces each option's name for which `replacement` has one, given the option's key.
+    pub(crate) fn renaming(self, replacement: impl Fn(&str) -> Option<String>) -> Self {
+        let text = names::replace(&self.0.text, replacement);
+        self.with_text(text)
     }
 
     /// Marks a failure that came after the request was sent, such as an answer that a binding has no room for.

@@ -1,41 +1,21 @@
 //! An operation and its options, from JSON.
 
-#[cfg(feature = "auth")]
-use crate::auth::LoginStep;
-use crate::base::error::guarded;
-use crate::base::error::{Error, Result};
+use crate::api::named_operation;
+use crate::base::error::{Error, Result, guarded};
+use crate::base::fields::{Field, each_field};
 use crate::base::json::{self, JsonObject};
+use crate::base::names::{LISTEN, NEXT_EVENT};
 use crate::base::secrets::printable;
-use crate::config::{Field, each_field};
-use crate::ops::{CallOptions, List, Op, Request};
-use crate::transport::http::headers;
+use crate::ops::{CallOptions, Op, Request};
 
 impl Request {
     /// Checks an operation. `params` and `options` are JSON objects, or empty for none.
     ///
-    /// | Operation | Parameters | Result |
-    /// |---|---|---|
-    /// | `connect`, `close` | | `{}` |
-    /// | `probe` | | the report; it takes a client that has not connected |
-    /// | `discover`, `callTool`, `readResource`, `getPrompt`, `complete` | the protocol's | the protocol's |
-    /// | `listTools`, `listResources`, `listResourceTemplates`, `listPrompts` | `cursor`, for that page alone | the protocol's |
-    /// | `request` | `method`, `params` | the server's |
-    /// | `listen` | the protocol's filter | `{"subscription", "notifications"}` |
-    /// | `nextEvent` | `subscription` | `{"method", "params", "missed"}`, or `{"done": true}` after the last |
-    /// | `status`, on a group | `after`, a revision, to wait for the next while any server is connecting | `{"servers", "connecting", "revision"}`, as in [`GroupStatus`](crate::GroupStatus) |
-    /// | `beginLogin` | | `{"url", "redirectUri", "listening"}` |
-    /// | `finishLogin` | `redirect`, the URL that the browser ended at; without it, waits on loopback | `{"issuer", "scopes"}` |
-    /// | `login` | | `{"issuer", "scopes"}` |
-    /// | `logout` | | `{"wasLoggedIn"}` |
+    /// The repository's `codegen/api.json` lists each operation with its parameters and its result, and a call's options.
     ///
-    /// | Option | Meaning |
-    /// |---|---|
-    /// | `timeout`, `maxTimeout` | in milliseconds |
-    /// | `headers`, `meta`, `traceContext` | objects |
-    /// | `progress`, `elicitation` | whether the host takes these events |
-    /// | `manualInput` | return an `input_required` result. To resume, repeat the parameters with its `requestState` and `inputRequests`, and your `inputResponses`. |
-    /// | `fresh` | skip the cache |
-    /// | `singlePage` | fetch the first page alone |
+    /// - `listen` returns `{"subscription", "notifications"}`, and `nextEvent` takes that `subscription`.
+    /// - To resume an `input_required` result, repeat the parameters with its `requestState` and `inputRequests`, and
+    ///   your `inputResponses`.
     pub fn parse(operation: &str, params: impl Into<String>, options: &str) -> Result<Self> {
         let params = params.into();
         guarded(|| {
@@ -59,31 +39,12 @@ impl Request {
 
 fn request(operation: &str, params: JsonObject) -> Result<Request> {
     let op = match operation {
-        "callTool" => Op::CallTool,
-        "connect" => Op::Connect,
-        "close" => Op::Close,
         "probe" => Op::Probe,
-        "discover" => Op::Discover,
-        "listTools" => Op::List(List::TOOLS),
-        "listResources" => Op::List(List::RESOURCES),
-        "listResourceTemplates" => Op::List(List::TEMPLATES),
-        "listPrompts" => Op::List(List::PROMPTS),
-        "readResource" => Op::ReadResource,
-        "getPrompt" => Op::GetPrompt,
-        "complete" => Op::Complete,
-        "status" => Op::Status,
-        "listen" => Op::Listen,
-        #[cfg(feature = "auth")]
-        "login" => Op::Login(LoginStep::Whole),
-        #[cfg(feature = "auth")]
-        "beginLogin" => Op::Login(LoginStep::Begin),
-        #[cfg(feature = "auth")]
-        "finishLogin" => Op::Login(LoginStep::Finish),
-        #[cfg(feature = "auth")]
-        "logout" => Op::Login(LoginStep::Logout),
         "nextEvent" => {
             let id = params.get("subscription").and_then(json::integer).and_then(|id| id.try_into().ok());
-            Op::NextEvent(id.ok_or_else(|| Error::config("nextEvent needs the subscription that listen returned"))?)
+            Op::NextEvent(
+                id.ok_or_else(|| Error::config(format!("{NEXT_EVENT} needs the subscription that {LISTEN} returned")))?,
+            )
         }
         "request" => {
             let method =
@@ -91,24 +52,17 @@ fn request(operation: &str, params: JsonObject) -> Result<Request> {
             let own = JsonObject::from_text(params.get("params").unwrap_or("{}"), "the request's params")?;
             return Ok(Request::new(Op::Raw(method.into()), own));
         }
-        unknown => return Err(Error::config(format!("there is no operation called \"{}\"", printable(unknown)))),
+        name => named_operation(name)
+            .ok_or_else(|| Error::config(format!("there is no operation called \"{}\"", printable(name))))?,
     };
     Ok(Request::new(op, params))
 }
 
 fn set(options: &mut CallOptions, field: Field) -> Result<()> {
-    match field.name {
-        "timeout" => options.timeout = Some(field.duration()?),
-        "maxTimeout" => options.max_timeout = Some(field.duration()?),
-        "headers" => options.headers = headers::checked(&field.pairs()?)?,
-        "meta" => options.meta = field.object()?,
-        "traceContext" => options.trace_context = field.object()?,
-        "progress" => options.progress = field.flag()?,
-        "elicitation" => options.elicitation = field.flag()?,
-        "manualInput" => options.manual_input = field.flag()?,
-        "fresh" => options.fresh = field.flag()?,
-        "singlePage" => options.single_page = field.flag()?,
-        _ => return Err(field.unknown()),
+    if options.read_option(field).map_err(Error::of_this_call)? {
+        return Ok(());
     }
-    Ok(())
+    // A binding sets these two for its user's handlers, which have other names there.
+    let known = CallOptions::NAMES.iter().copied().filter(|name| !["progress", "elicitation"].contains(name));
+    Err(field.unknown("call.", &known.collect::<Vec<_>>()))
 }

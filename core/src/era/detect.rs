@@ -1,6 +1,7 @@
 //! The detection table, with no I/O and no clock.
 //!
-//! The rule: modern on positive evidence; otherwise try `initialize`; legacy only once `initialize` has succeeded.
+//! A server is modern only if its answer proves that. Otherwise we try `initialize`, and it is legacy only once that
+//! has succeeded.
 
 use crate::base::error::{Error, ErrorKind, Fault};
 use crate::base::json;
@@ -11,7 +12,7 @@ use crate::wire::{code, method};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     /// Send this modern request.
-    Ask(&'static str, Version),
+    Probe(&'static str, Version),
     Initialize(Version),
     /// Start the program again, and open with `initialize`.
     Restart(Version),
@@ -61,7 +62,7 @@ pub(super) struct Detector {
     restarted: bool,
     offered_again: bool,
     pub initialize_refused: bool,
-    /// Whether a fallback, if there is one, may be due to a passing fault, and so must not be shared.
+    /// Whether a temporary fault may have caused the fallback to legacy. If so, other clients are not told of it.
     pub in_doubt: bool,
 }
 
@@ -70,12 +71,13 @@ impl Detector {
         Self { has_headers, ..Self::default() }
     }
 
-    /// On HTTP a method that every server knows, because an unknown one hangs some legacy servers and ends others.
+    /// The first probe. On HTTP it is a method that every server knows, because some legacy servers hang or crash on an
+    /// unknown one.
     pub fn opening(&self) -> Step {
-        Step::Ask(if self.has_headers { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
+        Step::Probe(if self.has_headers { method::LIST_TOOLS } else { method::DISCOVER }, Era::Modern.newest())
     }
 
-    pub fn after_asking(&mut self, asked: &'static str, version: Version, observed: Observed) -> Decision {
+    pub fn after_probe(&mut self, asked: &'static str, version: Version, observed: Observed) -> Decision {
         let initialize = Step::Initialize(Era::Legacy.newest());
         let decision = match observed {
             Observed::Reply(reply) => self.judge_reply(asked, version, reply),
@@ -110,7 +112,7 @@ impl Detector {
                 }
                 (Some(modern), _) => {
                     self.retried_version = true;
-                    (Step::Ask(asked, modern), "the refusal lists that version")
+                    (Step::Probe(asked, modern), "the refusal lists that version")
                 }
                 (None, Some(legacy)) => (Step::Initialize(legacy), "only legacy versions are in common"),
                 (None, None) => (Step::NoCommonVersion(listed), "no version is in common"),
@@ -124,7 +126,7 @@ impl Detector {
             | (_, Some(400), Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY))
                 if asked != method::DISCOVER =>
             {
-                (Step::Ask(method::DISCOVER, version), "only a modern server should answer so, but it is not proof")
+                (Step::Probe(method::DISCOVER, version), "only a modern server should answer so, but it is not proof")
             }
             _ => (Step::Initialize(Era::Legacy.newest()), "that is no modern answer"),
         }
@@ -148,7 +150,7 @@ impl Detector {
             _ => {
                 self.initialize_refused = true;
                 (
-                    Step::Ask(method::DISCOVER, modern.unwrap_or(Era::Modern.newest())),
+                    Step::Probe(method::DISCOVER, modern.unwrap_or(Era::Modern.newest())),
                     "a modern server refuses initialize",
                 )
             }

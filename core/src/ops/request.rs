@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use http::HeaderMap;
-
-use super::List;
+use super::{CallOptions, List};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::{self, JsonObject, Members};
+use crate::base::names::{CALL_MAX_TIMEOUT, CALL_TIMEOUT, CALL_TOOL, COMPLETE, LIST_TOOLS, LISTEN};
 use crate::base::options::Options;
 use crate::base::secrets::printable;
+use crate::era::CallContext;
+use crate::runtime::Job;
 use crate::wire::{meta, method};
 
 /// What 2026-07-28 deprecates or removes, or only a server may send.
@@ -24,7 +25,7 @@ const REFUSED_METHODS: [&str; 10] = [
     "tasks/list",
     "tasks/result",
 ];
-/// A gateway may pass on the `_meta` that it received. These keys describe that hop, not ours.
+/// A gateway may pass on the `_meta` that it received. These keys describe its own caller, so they are dropped.
 const RESERVED_META: [&str; 5] =
     [meta::VERSION, meta::CLIENT_INFO, meta::CAPABILITIES, meta::LOG_LEVEL, meta::PROGRESS_TOKEN];
 
@@ -47,44 +48,67 @@ pub(crate) enum Op {
     Login(crate::auth::LoginStep),
 }
 
-#[derive(Clone, Default)]
-pub(crate) struct CallOptions {
-    pub timeout: Option<Duration>,
-    pub max_timeout: Option<Duration>,
-    pub headers: HeaderMap,
-    pub meta: JsonObject,
-    pub trace_context: JsonObject,
-    pub progress: bool,
-    /// Whether the host answers elicitation events.
-    pub elicitation: bool,
-    /// Whether a round that needs input is returned to the caller.
-    pub manual_input: bool,
-    pub fresh: bool,
-    pub single_page: bool,
-}
-
 /// One operation to run on a client.
 pub struct Request {
     pub(crate) op: Op,
     pub(crate) params: JsonObject,
     pub(crate) options: CallOptions,
-    /// Whether the caller has added anything that could change the answer. Set by `checked`.
-    pub(crate) is_personal: bool,
+    /// Whether the call has its own headers or `_meta`, which could change the answer. Set by `checked`.
+    pub(crate) has_own_context: bool,
 }
 
 impl Request {
     pub(crate) fn new(op: Op, params: JsonObject) -> Self {
-        Self { op, params, options: CallOptions::default(), is_personal: false }
+        Self { op, params, options: CallOptions::default(), has_own_context: false }
     }
 
     /// Its `timeout` and `max_timeout` on a client with these options.
     pub(crate) fn time_limits(&self, client: &Options) -> (Duration, Duration) {
         let timeout = self.options.timeout.unwrap_or(match self.op {
-            // These keep their own time, or wait for as long as it takes.
+            // These have limits of their own, or wait for as long as it takes.
             Op::Connect | Op::Close | Op::Probe | Op::NextEvent(_) => Duration::MAX,
             _ => client.timeout,
         });
         (timeout, self.options.max_timeout.unwrap_or(client.max_timeout.max(timeout)))
+    }
+
+    /// A limit that the call has set outranks the client's, so that is the one for an error to name.
+    pub(crate) fn name_own_limits(&self, error: Error) -> Error {
+        error.renaming(|key| match key {
+            "timeout" if self.options.timeout.is_some() => Some(String::from(CALL_TIMEOUT)),
+            "maxTimeout" if self.options.max_timeout.is_some() => Some(String::from(CALL_MAX_TIMEOUT)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn context<'a>(&'a self, job: &'a Job) -> CallContext<'a> {
+        let options = &self.options;
+        let elicits = options.elicitation || options.manual_input;
+        CallContext {
+            job,
+            headers: &options.headers,
+            meta: Some(&options.meta),
+            wants_progress: options.progress,
+            elicits,
+        }
+    }
+
+    /// Applies `allowed_tools` and `denied_tools`. A raw request must not get around them.
+    pub(super) fn check_not_excluded(&self, options: &Options) -> Result<()> {
+        if options.allowed_tools.is_none() && options.denied_tools.is_empty() {
+            return Ok(());
+        }
+        let names = self.params.iter().filter(|(key, _)| key == "name").filter_map(|(_, name)| json::unquoted(name));
+        match (&self.op, names.into_iter().find(|name| options.excludes_tool(name))) {
+            (Op::Raw(raw), _) if raw.starts_with("tools/") => {
+                Err(Error::config(format!("some tools are excluded, so use {LIST_TOOLS} and {CALL_TOOL}")))
+            }
+            (Op::CallTool, Some(name)) => Err(Error::config(format!(
+                "the tool \"{}\" is excluded by the lists of allowed and denied tools",
+                printable(&name)
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {
@@ -100,7 +124,7 @@ impl Request {
                 return Err(Error::config("the resource's uri must be a string"));
             }
             Op::Complete if self.params.get("ref").is_none() || self.params.get("argument").is_none() => {
-                return Err(Error::config("complete needs a ref and an argument"));
+                return Err(Error::config(format!("{COMPLETE} needs a ref and an argument")));
             }
             Op::List(_) if self.params.get("cursor").is_some() => self.options.single_page = true,
             Op::List(_) => self.params.remove("cursor"),
@@ -116,10 +140,10 @@ impl Request {
         }
         // Optional by the specification, and required by many servers.
         self.params.set_default("arguments", "{}");
-        match self.params.get("arguments").is_some_and(|arguments| arguments.starts_with('{')) {
-            true => Ok(()),
-            false => Err(Error::config(format!("{whose} arguments must be an object that maps names to values"))),
+        if !self.params.get("arguments").is_some_and(|arguments| arguments.starts_with('{')) {
+            return Err(Error::config(format!("{whose} arguments must be an object that maps names to values")));
         }
+        Ok(())
     }
 
     /// A prompt takes only strings, so a number or a boolean is its text.
@@ -149,10 +173,12 @@ impl Request {
         }
         self.params.remove("_meta");
         RESERVED_META.iter().for_each(|key| options.meta.remove(key));
-        self.is_personal = options.meta.len() > 0 || !options.headers.is_empty();
+        self.has_own_context = options.meta.len() > 0 || !options.headers.is_empty();
 
         for key in ["traceparent", "tracestate", "baggage"] {
-            options.trace_context.get(key).inspect(|value| options.meta.set_raw(key, value));
+            if let Some(value) = options.trace_context.get(key) {
+                options.meta.set_raw(key, value);
+            }
             let Some(value) = options.meta.get(key) else { continue };
             let is_printable = |text: &str| text.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
             if !json::unquoted(value)
@@ -164,8 +190,8 @@ impl Request {
         Ok(())
     }
 
-    /// A round taken by hand comes back as `inputResponses`, with the `inputRequests` that they answer if the caller
-    /// has kept them.
+    /// Checks the `inputResponses` with which a caller resumes a round. If the caller also passes the round's
+    /// `inputRequests`, those supply the forms' defaults, and are not sent.
     fn take_answers(&mut self) -> Result<()> {
         if let Some(given) = self.params.get("inputResponses") {
             let requests = Members::of(self.params.get("inputRequests").unwrap_or_default());
@@ -193,7 +219,7 @@ fn check_raw_method(name: &str) -> Result<()> {
     } else if REFUSED_METHODS.contains(&name) || name.starts_with("notifications/") {
         refusal(ErrorKind::Unsupported, "is deprecated, removed or not a client's request in protocol 2026-07-28")
     } else if name == method::LISTEN {
-        refusal(ErrorKind::Unsupported, "opens a stream: use listen")
+        refusal(ErrorKind::Unsupported, &format!("opens a stream: use {LISTEN}"))
     } else {
         Ok(())
     }

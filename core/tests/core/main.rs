@@ -3,6 +3,7 @@
 #[cfg(feature = "auth")]
 mod auth;
 mod data;
+mod declarations;
 mod detection_http;
 mod detection_stdio;
 mod era_cache;
@@ -13,7 +14,10 @@ mod legacy_edge;
 mod listen;
 mod lists;
 mod main_job;
+mod messages;
 mod mirroring;
+mod option_names;
+mod pausing;
 mod probe;
 mod recovery;
 mod requests;

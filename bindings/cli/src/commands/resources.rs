@@ -8,9 +8,9 @@ use mcpdual_core::{JsonObject, ListResourceTemplatesResult, ListResourcesResult,
 use super::{end_list, is_refusal};
 use crate::args::{Read, Resources};
 use crate::failure::{Failure, Outcome, usage};
-use crate::input::suggest;
 use crate::input::values::quoted;
-use crate::output::{Output, content, layout};
+use crate::layout;
+use crate::output::{Output, content};
 use crate::server::Server;
 use crate::terminal::{BOLD, DIM, PLAIN, status};
 
@@ -43,7 +43,11 @@ pub fn list(args: Resources, out: &mut Output) -> Outcome {
         };
     }
     let row = |address: &str, mime_type: &Option<String>, description: &Option<String>, name: &str| {
-        [address.into(), mime_type.clone().unwrap_or_default(), layout::gist(description.as_deref().unwrap_or(name))]
+        [
+            address.into(),
+            mime_type.clone().unwrap_or_default(),
+            layout::first_paragraph(description.as_deref().unwrap_or(name)),
+        ]
     };
     let of_resources = resources.iter().flat_map(|listed| &listed.resources);
     let of_templates = templates.iter().flat_map(|listed| &listed.resource_templates);
@@ -118,7 +122,7 @@ pub fn read(args: Read, out: &mut Output) -> Outcome {
 
 fn meant(server: &Server, uri: &str) -> Option<String> {
     let listed = list_resources(server, &None).ok()?;
-    let meant = suggest::closest(uri, listed.resources.iter().map(|resource| resource.uri.as_str()))?;
+    let meant = mcpdual_core::closest_name(uri, listed.resources.iter().map(|resource| resource.uri.as_str()))?;
     (meant != uri).then(|| format!("did you mean {meant}?"))
 }
 

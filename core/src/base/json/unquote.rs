@@ -39,7 +39,7 @@ fn decoded(quoted: &str) -> Option<String> {
     parser.finish().ok().map(|()| text)
 }
 
-/// Not inside a character, an escape or a pair of surrogates.
+/// A string can be cut only outside a character, an escape or a pair of surrogates.
 fn can_cut(inside: &str, at: usize) -> bool {
     let (before, after) = inside.as_bytes().split_at(at);
     match after {

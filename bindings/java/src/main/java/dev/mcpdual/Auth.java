@@ -1,5 +1,8 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -18,9 +21,9 @@ import java.util.function.Function;
  */
 public final class Auth {
   final Map<String, Object> options;
-  final Map<String, Request.Handler> handlers;
+  final Map<Topic, Request.Handler> handlers;
 
-  private Auth(Map<String, Object> options, Map<String, Request.Handler> handlers) {
+  private Auth(Map<String, Object> options, Map<Topic, Request.Handler> handlers) {
     this.options = options;
     this.handlers = handlers;
   }
@@ -47,13 +50,13 @@ public final class Auth {
     return oauth()
         .with("tokenCallback", true)
         .answering(
-            "token",
+            Topic.TOKEN,
             question -> {
               Token token =
                   Objects.requireNonNull(
                       supply.apply(new TokenRequest(question)), "the token callback returned null");
-              return JsonWriter.object(
-                  "token", token.value(), "expiresInMs", McpSettings.millis(token.lifetime()));
+              return Values.object(
+                  "token", token.value(), "expiresInMs", Values.millis(token.lifetime()));
             });
   }
 
@@ -80,107 +83,6 @@ public final class Auth {
   }
 
   /**
-   * Uses a client that is already registered with the authorization server.
-   *
-   * @param id its id
-   * @return the changed settings
-   */
-  public Auth clientId(String id) {
-    return with("clientId", id);
-  }
-
-  /**
-   * Proves the client's identity with a secret.
-   *
-   * @param secret the secret
-   * @return the changed settings
-   */
-  public Auth clientSecret(String secret) {
-    return with("clientSecret", secret);
-  }
-
-  /**
-   * Proves the client's identity with a signed JWT.
-   *
-   * @param file a PEM file with an RSA, P-256, P-384 or Ed25519 key
-   * @return the changed settings
-   */
-  public Auth privateKeyFile(Path file) {
-    return with("privateKeyFile", McpSettings.path(file));
-  }
-
-  /**
-   * Uses one authorization server only. Without this, the client's credentials are bound to the
-   * first.
-   *
-   * @param issuer its issuer URL
-   * @return the changed settings
-   */
-  public Auth issuer(String issuer) {
-    return with("issuer", issuer);
-  }
-
-  /**
-   * Offers a client ID metadata document to authorization servers that take one.
-   *
-   * @param url its HTTPS URL
-   * @return the changed settings
-   */
-  public Auth clientMetadataUrl(String url) {
-    return with("clientMetadataUrl", url);
-  }
-
-  /**
-   * Names the client on a consent page, after dynamic registration.
-   *
-   * @param name the name to show
-   * @return the changed settings
-   */
-  public Auth clientName(String name) {
-    return with("clientName", name);
-  }
-
-  /**
-   * Asks for scopes in place of those that the server lists. Any that it demands are added.
-   *
-   * @param scopes the scopes
-   * @return the changed settings
-   */
-  public Auth scopes(List<String> scopes) {
-    return with("scopes", List.copyOf(scopes));
-  }
-
-  /**
-   * Chooses where the browser returns to. The default is a free port on 127.0.0.1.
-   *
-   * @param uri an HTTPS or loopback URL
-   * @return the changed settings
-   */
-  public Auth redirectUri(String uri) {
-    return with("redirectUri", uri);
-  }
-
-  /**
-   * Opens the system's browser when a login is needed.
-   *
-   * @param on false by default
-   * @return the changed settings
-   */
-  public Auth browser(boolean on) {
-    return with("browser", on);
-  }
-
-  /**
-   * Keeps logins in a file, which processes can share, instead of in memory.
-   *
-   * @param file the file
-   * @return the changed settings
-   */
-  public Auth file(Path file) {
-    return with("file", McpSettings.path(file));
-  }
-
-  /**
    * Sends the user to a login's URL in your own way.
    *
    * @param show returns the URL that the browser was redirected to, or null to have mcpdual wait
@@ -191,9 +93,8 @@ public final class Auth {
     Objects.requireNonNull(show);
     return with("onAuthorize", true)
         .answering(
-            "authorize",
-            question ->
-                JsonWriter.object("redirect", show.apply(new AuthorizationRequest(question))));
+            Topic.AUTHORIZE,
+            question -> Values.object("redirect", show.apply(new AuthorizationRequest(question))));
   }
 
   /**
@@ -206,9 +107,10 @@ public final class Auth {
     Objects.requireNonNull(store);
     return with("store", true)
         .answering(
-            "loadLogin", question -> JsonWriter.object("value", store.load(question.string("key"))))
+            Topic.LOAD_LOGIN,
+            question -> Values.object("value", store.load(question.string("key"))))
         .answering(
-            "saveLogin",
+            Topic.SAVE_LOGIN,
             question -> {
               store.save(question.string("key"), question.optionalString("value"));
               return Map.of();
@@ -216,10 +118,114 @@ public final class Auth {
   }
 
   private Auth with(String name, Object value) {
-    return new Auth(CallOptions.with(options, name, value), handlers);
+    return new Auth(Values.with(options, name, value), handlers);
   }
 
-  private Auth answering(String topic, Request.Handler handler) {
-    return new Auth(options, CallOptions.with(handlers, topic, handler));
+  private Auth answering(Topic topic, Request.Handler handler) {
+    return new Auth(options, Values.with(handlers, topic, handler));
+  }
+
+  // The rest of this file is generated by `make generate` from core/. Do not edit it.
+
+  /**
+   * The id of a client that is already registered with the authorization server.
+   *
+   * @param value the value
+   * @return a copy with this change
+   */
+  public Auth clientId(String value) {
+    return with("clientId", value);
+  }
+
+  /**
+   * The secret of that client.
+   *
+   * @param value the value
+   * @return a copy with this change
+   */
+  public Auth clientSecret(String value) {
+    return with("clientSecret", value);
+  }
+
+  /**
+   * A PEM file with that client's RSA, P-256, P-384 or Ed25519 key, which signs a JWT in place of a
+   * secret.
+   *
+   * @param path the path
+   * @return a copy with this change
+   */
+  public Auth privateKeyFile(Path path) {
+    return with("privateKeyFile", Values.path(path));
+  }
+
+  /**
+   * The only authorization server to use. Without it, the client's credentials are bound to the
+   * first one.
+   *
+   * @param value the value
+   * @return a copy with this change
+   */
+  public Auth issuer(String value) {
+    return with("issuer", value);
+  }
+
+  /**
+   * The HTTPS URL of your client ID metadata document, for authorization servers that take one.
+   *
+   * @param url the URL
+   * @return a copy with this change
+   */
+  public Auth clientMetadataUrl(String url) {
+    return with("clientMetadataUrl", url);
+  }
+
+  /**
+   * The name that a consent page shows after dynamic registration. The default is the client's own.
+   *
+   * @param value the value
+   * @return a copy with this change
+   */
+  public Auth clientName(String value) {
+    return with("clientName", value);
+  }
+
+  /**
+   * Scopes to ask for, in place of those that the server lists. Any that it demands are added.
+   *
+   * @param names the names
+   * @return a copy with this change
+   */
+  public Auth scopes(List<String> names) {
+    return with("scopes", Values.copy(names));
+  }
+
+  /**
+   * Where the browser returns to: HTTPS, or loopback. The default is a free port on 127.0.0.1.
+   *
+   * @param url the URL
+   * @return a copy with this change
+   */
+  public Auth redirectUri(String url) {
+    return with("redirectUri", url);
+  }
+
+  /**
+   * Opens the system's browser when a login is needed. The default is off.
+   *
+   * @param on true to turn it on
+   * @return a copy with this change
+   */
+  public Auth browser(boolean on) {
+    return with("browser", on);
+  }
+
+  /**
+   * Keeps logins in this file, which processes can share, instead of in memory.
+   *
+   * @param path the path
+   * @return a copy with this change
+   */
+  public Auth file(Path path) {
+    return with("file", Values.path(path));
   }
 }
