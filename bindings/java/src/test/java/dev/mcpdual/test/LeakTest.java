@@ -64,10 +64,11 @@ class LeakTest {
   void everythingIsBackWhereItBegan() throws Exception {
     try (var http = Fixture.unrecorded("http");
         var stdio = Fixture.unrecorded("stdio")) {
-      // Blocking stdio calls start only the threads that stay for good.
+      // The first calls make what stays for good: the core's thread and the dispatcher's queue.
       try (var client = stdio.client()) {
-        echo(client, TEXT);
+        call(client, 2);
       }
+      Support.eventually(LeakTest::dispatcherIsIdle);
       Usage start = Usage.now();
       for (Fixture server : List.of(http, stdio)) {
         try (var client = server.client()) {
@@ -85,6 +86,11 @@ class LeakTest {
       System.out.println("From " + start + "\nto   " + end);
       assertTrue(end.isBackTo(start));
     }
+  }
+
+  private static boolean dispatcherIsIdle() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .noneMatch(thread -> thread.getName().equals("mcpdual-events"));
   }
 
   private static void call(McpClientAdapter client, int count) {
