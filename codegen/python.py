@@ -84,8 +84,17 @@ def tables(api: Api) -> str:
     durations = sorted({snake_case(option["name"]) for option in every_option if option["kind"] == "duration"})
     handler_flags = [option["name"] for option in api["options"]["call"] if option["kind"] == "handler"]
     auth_topics = [topic["name"] for topic in api["topics"] if topic["auth"]]
+
+    def wire_names(*scopes: str) -> dict[str, str]:
+        names = [option["name"] for scope in scopes for option in api["options"][scope]]
+        return {snake_case(name): name for name in names if snake_case(name) != name}
+
     return f'''"""What the package needs to know of the core's options and topics at run time."""
 
+# The core's name for each option, where it differs from Python's.
+CLIENT_NAMES = {wire_names("client", "file", "group")}
+AUTH_NAMES = {wire_names("auth")}
+CALL_NAMES = {wire_names("call")}
 # The options that are lengths of time.
 DURATIONS = frozenset({durations})
 # The core's options that mean "there is a handler". The package sets them, and a caller may not.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ._auth import Auth
+from ._declared import AUTH_NAMES, CALL_NAMES, CLIENT_NAMES
 from ._errors import McpError
 from ._hooks import to_builtin
 from ._native import Handle
@@ -58,9 +59,9 @@ class Base:
         if (auth := options.get("auth")) is not None:
             if not isinstance(auth, Auth):
                 raise McpError("the option auth must be an mcpdual.Auth", "config")
-            options["auth"] = to_wire(auth._options)
+            options["auth"] = to_wire(auth._options, AUTH_NAMES)
             handlers |= auth._handlers
-        self._adopt(make(to_wire(options) | subject), handlers)
+        self._adopt(make(to_wire(options, CLIENT_NAMES) | subject), handlers)
 
     def _adopt(self, handle: Handle, handlers: Handlers) -> None:
         self._handle, self._handlers = handle, handlers
@@ -80,7 +81,7 @@ class Base:
                 params |= resume
             options["manual_input"] = True
         progress = take_handler(options, "on_progress", "progress")
-        wire = to_wire(options) | (self._declared or {})
+        wire = to_wire(options, CALL_NAMES) | (self._declared or {})
         if progress:
             wire["progress"] = True
         return wire, self._handlers | progress

@@ -16,11 +16,6 @@ if TYPE_CHECKING:
 _LONGEST_MS = 1e18
 
 
-def _wire_name(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join([word.capitalize() for word in others])
-
-
 def milliseconds(length: Any) -> Any:
     """Converts seconds or a `timedelta`. Any other value is passed on, so that the core refuses it by name."""
     seconds = length.total_seconds() if hasattr(length, "total_seconds") else length
@@ -28,13 +23,14 @@ def milliseconds(length: Any) -> Any:
     return min(seconds * 1000, _LONGEST_MS) if is_number else length
 
 
-def to_wire(options: Mapping[str, Any]) -> Json:
+def to_wire(options: Mapping[str, Any], wire_names: Mapping[str, str]) -> Json:
+    """An unknown name is passed on as it is, so that the core's error quotes what the caller wrote."""
     wire = {}
     for name, value in options.items():
         # The core would accept `connectTimeout=5`, and read it as 5 ms.
         if not name.islower() or name in HANDLER_FLAGS:
             raise McpError(f'there is no option called "{name}"', "config")
-        wire[_wire_name(name) if "_" in name else name] = milliseconds(value) if name in DURATIONS else value
+        wire[wire_names.get(name, name)] = milliseconds(value) if name in DURATIONS else value
     return wire
 
 

@@ -46,7 +46,7 @@ def test_a_removed_method_is_unsupported(client):
         (7, {}, "URL"),
         ([], {}, "URL"),
         ("some-server --flag", {}, "URL"),
-        (["server"], {"legacy_sesions": True}, "legacy_sesions"),
+        (["server"], {"legacy_sesions": True}, '"legacy_sesions". Did you mean legacy_sessions'),
         (["server"], {"connectTimeout": 5}, "connectTimeout"),
         (["server"], {"connect_timeout": "soon"}, "connect_timeout"),
         (["server"], {"timeout": -1}, "timeout"),
