@@ -57,6 +57,7 @@ macro_rules! names {
 // Each constant, its key, and what the command has for it.
 names! {
     AUTH = "auth", "`mcpdual login`";
+    CA_CERTIFICATES = "caCertificates";
     CA_FILE = "caFile", "--ca-file";
     CLIENT_CERTIFICATE = "clientCertificate", "--client-certificate";
     CLIENT_INFO = "clientInfo";

@@ -1,7 +1,11 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -20,10 +24,10 @@ public final class CallOptions {
 
   private final Map<String, Object> options;
 
-  /** What the protocol counts among the operation's parameters. */
+  /** The settings that the protocol sends as parameters of the operation, such as a cursor. */
   private final Map<String, Object> params;
 
-  private final Consumer<Progress> progress;
+  private final Consumer<Fields> progress;
   private final Request.Handler elicitation;
 
   /** The defaults. */
@@ -34,71 +38,12 @@ public final class CallOptions {
   private CallOptions(
       Map<String, Object> options,
       Map<String, Object> params,
-      Consumer<Progress> progress,
+      Consumer<Fields> progress,
       Request.Handler elicitation) {
     this.options = options;
     this.params = params;
     this.progress = progress;
     this.elicitation = elicitation;
-  }
-
-  /**
-   * Limits this call. Progress restarts the time, and waiting for a person stops it.
-   *
-   * @param limit how long the server may be silent
-   * @return the changed options
-   */
-  public CallOptions timeout(Duration limit) {
-    return option("timeout", McpSettings.millis(limit));
-  }
-
-  /**
-   * Limits this call however much progress it reports.
-   *
-   * @param limit how long it may take in all
-   * @return the changed options
-   */
-  public CallOptions maxTimeout(Duration limit) {
-    return option("maxTimeout", McpSettings.millis(limit));
-  }
-
-  /**
-   * Sends HTTP headers with this call, which then bypasses the cache.
-   *
-   * @param headers values by name
-   * @return the changed options
-   */
-  public CallOptions headers(Map<String, String> headers) {
-    return option("headers", new LinkedHashMap<>(headers));
-  }
-
-  /**
-   * Adds to the request's {@code _meta}. The call then bypasses the cache.
-   *
-   * @param meta values by key
-   * @return the changed options
-   */
-  public CallOptions meta(Map<String, ?> meta) {
-    return option("meta", new LinkedHashMap<>(meta));
-  }
-
-  /**
-   * Passes on a W3C trace context.
-   *
-   * @param context {@code traceparent}, and optionally {@code tracestate} and {@code baggage}
-   * @return the changed options
-   */
-  public CallOptions traceContext(Map<String, String> context) {
-    return option("traceContext", new LinkedHashMap<>(context));
-  }
-
-  /**
-   * Asks the server even if the cache holds a result that is still fresh.
-   *
-   * @return the changed options
-   */
-  public CallOptions fresh() {
-    return option("fresh", true);
   }
 
   /**
@@ -108,7 +53,7 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions page(String cursor) {
-    return option("singlePage", true).param("cursor", cursor);
+    return with("singlePage", true).param("cursor", cursor);
   }
 
   /**
@@ -129,8 +74,12 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions onProgress(Consumer<Progress> callback) {
+    Objects.requireNonNull(callback);
     return new CallOptions(
-        with(options, "progress", true), params, Objects.requireNonNull(callback), elicitation);
+        Values.with(options, "progress", true),
+        params,
+        report -> callback.accept(new Progress(report)),
+        elicitation);
   }
 
   /**
@@ -141,22 +90,12 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions onElicitation(Function<Elicitation, ElicitResult> handler) {
-    return new CallOptions(options, params, progress, Elicitation.handler(handler));
+    return new CallOptions(options, params, progress, McpSettings.elicitationHandler(handler));
   }
 
   /**
-   * Returns the server's questions in {@link RoundResult#inputRequired()}, instead of asking a
-   * handler.
-   *
-   * @return the changed options
-   */
-  public CallOptions manualInput() {
-    return option("manualInput", true);
-  }
-
-  /**
-   * Continues a round that was taken by hand. Repeat the same call with these options, on any
-   * client of that server. Its result may be another round.
+   * Answers the questions that a call with {@link #manualInput()} returned. Repeat the same call
+   * with these options, on any client of that server. Its result may be another round.
    *
    * @param round what the server asked
    * @param answers the answers, under the keys of {@link InputRequired#requests()}
@@ -169,40 +108,32 @@ public final class CallOptions {
         .param("inputResponses", new LinkedHashMap<>(answers));
   }
 
-  private CallOptions option(String name, Object value) {
-    return new CallOptions(with(options, name, value), params, progress, elicitation);
+  private CallOptions with(String name, Object value) {
+    return new CallOptions(Values.with(options, name, value), params, progress, elicitation);
   }
 
   private CallOptions param(String name, Object value) {
-    return new CallOptions(options, with(params, name, value), progress, elicitation);
+    return new CallOptions(options, Values.with(params, name, value), progress, elicitation);
   }
 
-  /** A copy with one value set, or left out if it is null. */
-  static <V> Map<String, V> with(Map<String, V> map, String name, V value) {
-    Map<String, V> copy = new HashMap<>(map);
-    if (value == null) {
-      copy.remove(name);
-    } else {
-      copy.put(name, value);
-    }
-    return copy;
+  /** Applies these options to an operation. {@code handlers} are the client's. */
+  Request request(
+      Handle handle,
+      String operation,
+      Map<String, ?> params,
+      Map<Topic, Request.Handler> handlers,
+      JsonConverter converter) {
+    return new Request(
+        handle,
+        operation,
+        paramsWith(params),
+        options,
+        progress,
+        elicitation == null ? handlers : Values.with(handlers, Topic.ELICITATION, elicitation),
+        converter);
   }
 
-  Consumer<Progress> progress() {
-    return progress;
-  }
-
-  Map<String, Request.Handler> handlersOver(Map<String, Request.Handler> handlers) {
-    return elicitation == null ? handlers : with(handlers, Elicitation.TOPIC, elicitation);
-  }
-
-  /** Null for none. */
-  byte[] encode(boolean elicits, JsonConverter converter) {
-    Map<String, Object> all = elicits ? with(options, "elicitation", true) : options;
-    return all.isEmpty() ? null : JsonWriter.bytes(all, converter);
-  }
-
-  /** The operation's own parameters with ours. Null for none. */
+  /** An operation's parameters, with those that were set here added. Null if there are none. */
   Map<String, ?> paramsWith(Map<String, ?> own) {
     if (params.isEmpty()) {
       return own;
@@ -214,5 +145,77 @@ public final class CallOptions {
 
   CallOptions withoutParams() {
     return new CallOptions(options, Map.of(), progress, elicitation);
+  }
+
+  // The rest of this file is generated by `make generate` from core/. Do not edit it.
+
+  /**
+   * Replaces the client's {@code setTimeout}. Progress restarts it, and time spent waiting for a
+   * person does not count.
+   *
+   * @param time the length of time
+   * @return a copy with this change
+   */
+  public CallOptions timeout(Duration time) {
+    return with("timeout", Values.millis(time));
+  }
+
+  /**
+   * Replaces the client's {@code setMaxTimeout}, which progress does not restart.
+   *
+   * @param time the length of time
+   * @return a copy with this change
+   */
+  public CallOptions maxTimeout(Duration time) {
+    return with("maxTimeout", Values.millis(time));
+  }
+
+  /**
+   * HTTP headers for this call, which then bypasses the cache.
+   *
+   * @param headers values by name
+   * @return a copy with this change
+   */
+  public CallOptions headers(Map<String, String> headers) {
+    return with("headers", Values.copy(headers));
+  }
+
+  /**
+   * The request's own {@code _meta}. The call then bypasses the cache.
+   *
+   * @param values values by name
+   * @return a copy with this change
+   */
+  public CallOptions meta(Map<String, ?> values) {
+    return with("meta", Values.copy(values));
+  }
+
+  /**
+   * A W3C trace context to pass on: {@code traceparent}, and optionally {@code tracestate} and
+   * {@code baggage}.
+   *
+   * @param values values by name
+   * @return a copy with this change
+   */
+  public CallOptions traceContext(Map<String, ?> values) {
+    return with("traceContext", Values.copy(values));
+  }
+
+  /**
+   * Asks the server even if a cached result is still fresh.
+   *
+   * @return a copy with this change
+   */
+  public CallOptions fresh() {
+    return with("fresh", true);
+  }
+
+  /**
+   * Returns the server's questions to you, to be answered later with {@code resume}.
+   *
+   * @return a copy with this change
+   */
+  public CallOptions manualInput() {
+    return with("manualInput", true);
   }
 }

@@ -1,22 +1,32 @@
 package dev.mcpdual;
 
+import dev.mcpdual.internal.AsyncCall;
+import dev.mcpdual.internal.BlockingCall;
+import dev.mcpdual.internal.Errors;
+import dev.mcpdual.internal.Fields;
+import dev.mcpdual.internal.Handle;
+import dev.mcpdual.internal.JsonWriter;
+import dev.mcpdual.internal.Request;
+import dev.mcpdual.internal.Topic;
+import dev.mcpdual.internal.Values;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** How a client or a group starts and ends. It is safe to use from any thread. */
-public abstract sealed class McpLifecycle extends McpSettings implements AutoCloseable
-    permits McpOperations {
+public abstract sealed class McpLifecycle extends McpSettings implements McpOperations
+    permits McpClientAdapter, McpGroup {
   private final Object lock = new Object();
   private final Map<String, Object> options;
-  private volatile Map<String, Request.Handler> handlers = Map.of();
+  private volatile Map<Topic, Request.Handler> handlers = Map.of();
   private volatile JsonConverter converter;
   private volatile Handle handle;
 
   /** Whether the handle is in use, so that the options can no longer change. */
   private volatile boolean inUse;
 
-  /** Whether a group made the handle, so that no change of options could replace it. */
+  /** Whether the handle came from a group. Such a client's options can never change. */
   private boolean adopted;
 
   private boolean closed;
@@ -25,7 +35,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     options = target;
   }
 
-  /** Makes the core's side of this, from its options as JSON. */
+  /** Creates the client or the group in the core, from its options as JSON. */
   abstract Handle open(byte[] config);
 
   final void adopt(Handle member, McpLifecycle group) {
@@ -38,10 +48,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
-  /**
-   * Reaches the server and detects its era, or does so for all of a group's. The first call does
-   * this too, if need be. If this fails, the options may be changed for another try.
-   */
+  @Override
   public final void start() {
     Handle starting = handle();
     try {
@@ -52,16 +59,12 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
-  /** {@return a future of {@link #start()}} The options stay fixed even if it fails. */
+  @Override
   public final CompletableFuture<Void> startAsync() {
     return AsyncCall.start(
         () -> request(handle(), "connect", null, CallOptions.NONE), done -> null);
   }
 
-  /**
-   * Fails the running calls, and waits for the server's process or session to end. Later calls
-   * throw. Closing twice is harmless.
-   */
   @Override
   public final void close() {
     Handle last = markClosed();
@@ -70,7 +73,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     }
   }
 
-  /** {@return a future of {@link #close()}} Cancelling it does not stop the close. */
+  @Override
   public final CompletableFuture<Void> closeAsync() {
     Handle last = markClosed();
     return last == null ? CompletableFuture.completedFuture(null) : last.closeAsync();
@@ -97,8 +100,7 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
     synchronized (lock) {
       checkOpen();
       if (inUse) {
-        throw McpException.config(
-            "the option " + name + " must be set before start() or the first call");
+        throw Errors.config("options must be set before start() or the first call");
       }
       if (handle != null) {
         handle.release();
@@ -113,9 +115,9 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
   }
 
   @Override
-  final void setHandler(String topic, Request.Handler handler) {
+  final void setHandler(Topic topic, Request.Handler handler) {
     synchronized (lock) {
-      handlers = CallOptions.with(handlers, topic, handler);
+      handlers = Values.with(handlers, topic, handler);
     }
   }
 
@@ -176,7 +178,17 @@ public abstract sealed class McpLifecycle extends McpSettings implements AutoClo
 
   final Request request(
       Handle target, String operation, Map<String, ?> params, CallOptions callOptions) {
-    return new Request(target, operation, params, callOptions, handlers, converter);
+    return callOptions.request(target, operation, params, handlers, converter);
+  }
+
+  final <T> T call(
+      String operation, Map<String, ?> params, CallOptions options, Function<Fields, T> type) {
+    return type.apply(BlockingCall.run(request(handle(), operation, params, options)));
+  }
+
+  final <T> CompletableFuture<T> callAsync(
+      String operation, Map<String, ?> params, CallOptions options, Function<Fields, T> type) {
+    return AsyncCall.start(() -> request(handle(), operation, params, options), type);
   }
 
   private void checkOpen() {

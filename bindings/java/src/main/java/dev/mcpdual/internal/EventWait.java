@@ -1,5 +1,7 @@
-package dev.mcpdual;
+package dev.mcpdual.internal;
 
+import dev.mcpdual.McpException;
+import dev.mcpdual.Notification;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -73,7 +75,10 @@ final class EventWait {
       }
     }
 
-    /** Comes before completion, so that whoever that wakes finds the wait. */
+    /**
+     * Hands the wait back. This precedes completion, so that a thread woken by it can take the wait
+     * over.
+     */
     private boolean giveUp() {
       boolean inTime = taker.compareAndSet(this, null);
       if (inTime) {
