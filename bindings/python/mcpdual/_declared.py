@@ -22,6 +22,7 @@ CLIENT_NAMES = {
     "max_redirects": "maxRedirects",
     "max_restarts": "maxRestarts",
     "ca_file": "caFile",
+    "ca_certificates": "caCertificates",
     "client_certificate": "clientCertificate",
     "client_key": "clientKey",
     "max_connections": "maxConnections",

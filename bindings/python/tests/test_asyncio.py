@@ -131,22 +131,23 @@ def test_a_handler_that_is_behind_misses_no_progress_and_can_call_the_client(run
     assert seen == list(range(1, 5001))
 
 
-def test_a_flood_waits_in_the_core_and_its_time_limit_overtakes_it(run, serve, transport):
+def test_a_flood_waits_in_the_core_and_closing_overtakes_it(run, serve, transport):
     server, waiting = serve("modern", transport, "--hostile", "progress"), []
 
-    async def main():
-        async def stall(step):
-            [call] = client._dispatcher.calls.values()
-            while client._dispatcher.calls:
-                waiting.append(len(call.events))
-                await asyncio.sleep(0.005)
+    async def stall(step):
+        [call] = client._dispatcher.calls.values()
+        for _ in range(100):
+            await asyncio.sleep(0.001)
+        waiting.append(len(call.events))
+        await client.close()
+        while client._dispatcher.calls:
+            await asyncio.sleep(0.001)
 
-        async with AsyncClient(server.target, protocol_version="2026-07-28") as client:
-            with fails("timeout"):
-                await client.call_tool("echo", {"text": "hi"}, on_progress=stall, timeout=1, max_timeout=1)
-
-    run(main())
-    assert max(waiting) < 200
+    client = AsyncClient(server.target, protocol_version="2026-07-28")
+    with fails("closed"):
+        run(client.call_tool("echo", {"text": "hi"}, on_progress=stall))
+    [behind] = waiting
+    assert behind < 200
 
 
 def test_a_cancelled_wait_loses_no_event(run, server):
