@@ -95,7 +95,7 @@ def test_every_option_in_the_types_is_one_that_the_core_knows(serve):
     given |= {"on_elicitation": print, "client_info": {"name": "a", "version": "1"}}
     by_type = {"Seconds": 5, "float": 5, "bool": True, "int": 5, "Mapping": {}, "Sequence": []}
     for name, annotation in options.ClientOptions.__annotations__.items():
-        if name in ("ca_file", "client_certificate", "client_key"):
+        if name in ("ca_file", "ca_certificates", "client_certificate", "client_key"):
             with fails("config", "^(?!.*no option)"):
                 mcpdual.Client("https://127.0.0.1/mcp", **{name: "missing.pem"})
         else:
