@@ -42,7 +42,7 @@ pub extern "C" fn mcpdual_group_status(
 ) -> Option<Box<Output>> {
     call(group, "status", options, error, |params| {
         let Some(seen) = seen else { return Ok(params) };
-        let revision = find(seen.json(), "/revision").ok_or_else(|| misuse("seen must be a group's status"))?;
+        let revision = find(&seen.object, "/revision").ok_or_else(|| misuse("seen must be a group's status"))?;
         Ok(params.raw("after", revision))
     })
 }

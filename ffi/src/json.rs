@@ -70,17 +70,28 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The value at a JSON Pointer (RFC 6901), unless it is null.
-pub(crate) fn find<'a>(json: &'a str, pointer: &str) -> Option<&'a str> {
-    let mut steps = pointer.split('/');
-    steps.next().filter(|before_the_first| before_the_first.is_empty())?;
-    steps.try_fold(json, child).filter(|value| *value != "null")
+pub(crate) fn find<'a>(object: &'a JsonObject, pointer: &str) -> Option<&'a str> {
+    let steps: Vec<_> = pointer.split('/').map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
+    let (found, rest) = match steps.split_first().filter(|(before_the_first, _)| before_the_first.is_empty())?.1 {
+        [] => (object.as_str(), &[][..]),
+        [key, rest @ ..] => indexed(object, key, rest).or_else(|| Some((object.get(key)?, rest)))?,
+    };
+    rest.iter().try_fold(found, |parent, step| child(parent, step)).filter(|value| *value != "null")
+}
+
+/// The member of an item, as in `/content/0/text`, and the steps that are left. The object's index has it ready.
+fn indexed<'a, 'b>(object: &'a JsonObject, key: &str, steps: &'b [String]) -> Option<(&'a str, &'b [String])> {
+    let [position, name, rest @ ..] = steps else { return None };
+    let position: usize = position.parse().ok()?;
+    let [value] = *json::item_members(object, key, [name]).get(position)?;
+    Some((value?, rest))
 }
 
 fn child<'a>(parent: &'a str, step: &str) -> Option<&'a str> {
     if parent.starts_with('[') {
         return elements(parent).get(step.parse::<usize>().ok()?).copied();
     }
-    member(parent, &step.replace("~1", "/").replace("~0", "~"))
+    member(parent, step)
 }
 
 /// A string's text, or any other value's JSON.

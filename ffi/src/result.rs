@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use mcpdual_core::JsonObject;
-use mcpdual_core::boundary::json::elements;
+use mcpdual_core::boundary::json::{item_members, with_nul_behind};
 
 use crate::error::contained;
 use crate::json::{find, plain};
@@ -14,7 +14,7 @@ use crate::text::{Input, Lent, Text};
 
 /// A JSON object: what a call returned, a step of progress, or a question.
 pub struct Output {
-    json: Text,
+    pub(crate) object: JsonObject,
     is_error: bool,
     /// In the result of `listen`.
     pub(crate) subscription: Option<u64>,
@@ -26,19 +26,15 @@ impl From<JsonObject> for Output {
     fn from(object: JsonObject) -> Self {
         let is_error = object.get("isError") == Some("true");
         let subscription = object.get("subscription").and_then(|id| id.parse().ok());
-        Self { json: object.into(), is_error, subscription, text: OnceLock::new(), found: Lent::default() }
+        Self { object: with_nul_behind(object), is_error, subscription, text: OnceLock::new(), found: Lent::default() }
     }
 }
 
 impl Output {
-    pub(crate) fn json(&self) -> &str {
-        self.json.as_str()
-    }
-
     fn joined_text(&self) -> Text {
-        let blocks = elements(find(self.json(), "/content").unwrap_or_default());
-        let is_text = |block: &&str| find(block, "/type").is_some_and(|kind| plain(kind) == "text");
-        let texts = blocks.into_iter().filter(is_text).filter_map(|block| find(block, "/text")).map(plain);
+        let blocks = item_members(&self.object, "content", ["type", "text"]).into_iter();
+        let texts = blocks.filter(|[kind, _]| kind.is_some_and(|kind| plain(kind) == "text"));
+        let texts = texts.filter_map(|[_, text]| text).map(plain);
         texts.reduce(|all, next| all + "\n" + &next).unwrap_or_default().into()
     }
 }
@@ -46,13 +42,13 @@ impl Output {
 /// The whole object, in the protocol's modern shape whatever the server's era. It is not copied.
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_result_json(result: Option<&Output>) -> *const c_char {
-    result.map_or(ptr::null(), |result| result.json.as_ptr())
+    result.map_or(ptr::null(), |result| result.object.as_str().as_ptr().cast())
 }
 
 /// The length of that JSON in bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn mcpdual_result_length(result: Option<&Output>) -> usize {
-    result.map_or(0, |result| result.json().len())
+    result.map_or(0, |result| result.object.as_str().len())
 }
 
 /// A tool's blocks of text, a line apart, or "" if there are none.
@@ -80,7 +76,7 @@ pub extern "C" fn mcpdual_result_get(
 ) -> *const c_char {
     let found = contained(|| {
         let (result, pointer) = (result?, pointer.required("the pointer").ok()?);
-        result.found.get_or_make(pointer, || find(result.json(), pointer).map(plain))
+        result.found.get_or_make(pointer, || find(&result.object, pointer).map(plain))
     });
     let (text, size) = found.flatten().unwrap_or((ptr::null(), 0));
     if let Some(length) = length {

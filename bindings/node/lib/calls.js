@@ -6,6 +6,7 @@
 const { AsyncResource } = require("node:async_hooks");
 const { addon } = require("./addon.js");
 const { McpError, errorFrom } = require("./error.js");
+const { AUTH_TOPICS } = require("./generated/topics.js");
 const { parse, stringify } = require("./json.js");
 const { checkSignal, watch } = require("./signals.js");
 
@@ -13,9 +14,6 @@ const { checkSignal, watch } = require("./signals.js");
 const RESULT = 0;
 const FAILURE = 1;
 const PROGRESS = 2;
-
-/** The core must hear of these handlers' failures: other calls, or a group's other servers, may be waiting too. */
-const AUTH_TOPICS = ["token", "authorize", "loadLogin", "saveLogin"];
 
 /**
  * @typedef {Record<string, (question: any, context: HandlerContext) => unknown>} Handlers By topic.

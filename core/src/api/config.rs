@@ -13,7 +13,9 @@ use crate::config::Config;
 results! {
     /// A config file's `${input:id}`, which needs a value.
     InputRequest {
+        /// Its id.
         id: String = "id",
+        /// What to ask.
         description: Option<String> = "description" as Nullable<_>,
         /// Whether to hide what is typed.
         password: bool = "password",

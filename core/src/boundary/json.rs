@@ -15,6 +15,21 @@ pub fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
     Members::of(object).get(key)
 }
 
+/// The JSON of these members of each element of the array `key`, from the object's index and so without a scan.
+pub fn item_members<'a, const N: usize>(
+    object: &'a JsonObject,
+    key: &str,
+    names: [&str; N],
+) -> Vec<[Option<&'a str>; N]> {
+    object.items(key).iter().map(|item| names.map(|name| item.as_ref()?.get(name))).collect()
+}
+
+/// The same object, with a NUL behind its text so that C can read it in place.
+pub fn with_nul_behind(mut object: JsonObject) -> JsonObject {
+    object.put_nul_behind();
+    object
+}
+
 /// The objects in a member that is an array.
 pub fn objects(parent: &JsonObject, key: &str) -> Vec<JsonObject> {
     // A report may hold a server's error further in than it was when its depth was checked.

@@ -60,6 +60,7 @@ async fn output_schema(
 ) -> Result<Option<Arc<str>>> {
     let schemas = &requester.memory.schemas;
     if even_if_known || schemas.get(name).is_none() {
+        call.job.forbid_stalling();
         let _listing = requester.questions.serve(call.job, schemas.listing.lock()).await?;
         if even_if_known || schemas.get(name).is_none() {
             let mut request = Request::new(Op::List(List::TOOLS), JsonObject::new());

@@ -41,6 +41,7 @@ async fn send_mirrored(requester: &Requester, rpc: &RpcRequest<'_>, name: &str) 
 async fn list_for_schema(requester: &Requester, call: CallContext<'_>, name: &str, even_if_known: bool) -> Result<()> {
     let schemas = &requester.memory.schemas;
     let job = call.job.within(LISTING_TIMEOUT.min(call.job.remaining() / 2), FIXED_LIMIT);
+    job.forbid_stalling();
     let Ok(_listing) = requester.questions.serve(&job, schemas.listing.lock()).await else { return Ok(()) };
     if !even_if_known && schemas.get(name).is_some() {
         return Ok(());

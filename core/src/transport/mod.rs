@@ -2,6 +2,7 @@
 //!
 //! The layers above never ask which transport they have. Each method here does what fits either.
 
+mod buffers;
 mod density;
 pub(crate) mod http;
 mod message;

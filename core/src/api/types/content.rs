@@ -55,7 +55,9 @@ content! {
 records! {
     /// A block of text.
     TextContent {
+        /// The text.
         text: String = "text",
+        /// Hints on how to use or show it.
         annotations: Option<Annotations> = "annotations",
         meta: Option<Json> = "_meta",
     }
@@ -64,22 +66,29 @@ records! {
     MediaContent {
         /// In base64.
         data: String = "data",
+        /// Its media type.
         mime_type: String = "mimeType",
+        /// Hints on how to use or show it.
         annotations: Option<Annotations> = "annotations",
         meta: Option<Json> = "_meta",
     }
 
     /// A resource inside a result.
     EmbeddedResource {
+        /// What the resource holds.
         resource: ResourceContents = "resource",
+        /// Hints on how to use or show it.
         annotations: Option<Annotations> = "annotations",
         meta: Option<Json> = "_meta",
     }
 
     /// What a resource holds: either text or a blob.
     ResourceContents {
+        /// The resource's URI.
         uri: String = "uri",
+        /// Its media type.
         mime_type: Option<String> = "mimeType",
+        /// The text.
         text: Option<String> = "text",
         /// In base64.
         blob: Option<String> = "blob",
@@ -88,8 +97,11 @@ records! {
 
     /// Hints on how to use or show something.
     Annotations {
+        /// Whom it is for: `user`, `assistant` or both.
         audience: Vec<String> = "audience" as Option<Vec<Role>>,
+        /// Its importance, from 0 to 1.
         priority: Option<f64> = "priority",
+        /// When it last changed, in ISO 8601.
         last_modified: Option<String> = "lastModified",
     }
 
@@ -97,6 +109,7 @@ records! {
     PromptMessage {
         /// `user` or `assistant`.
         role: String = "role" as Role,
+        /// What it says.
         content: Content = "content",
     }
 }

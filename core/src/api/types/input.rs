@@ -9,6 +9,7 @@ results! {
     Elicitation {
         /// `form` or `url`.
         mode: String = "mode" as ElicitationMode,
+        /// What to ask.
         message: String = "message",
         /// In form mode, the JSON Schema of the answer.
         requested_schema: Option<Json> = "requestedSchema" as Option<Schema>,

@@ -45,6 +45,7 @@ results! {
     Notification {
         /// Such as `notifications/tools/list_changed`.
         method: String = "method",
+        /// Its parameters.
         params: Json = "params",
         /// Set on an event of mcpdual's own, `mcpdual/missed`: the stream broke or the queue overflowed, so fetch again
         /// whatever you follow.

@@ -8,6 +8,7 @@ results! {
     ProbeReport {
         /// `modern`, `legacy` or `unknown`: what a client will use.
         era: String = "era" as DetectedEra,
+        /// The version that a client will use.
         protocol_version: Option<String> = "protocolVersion" as Nullable<_>,
         /// Newest first.
         supported_versions: Vec<String> = "supportedVersions",
@@ -15,9 +16,11 @@ results! {
         versions: Vec<VersionSupport> = "versions",
         /// Whether it refuses requests without its legacy session, if that could be told.
         session_required: Option<bool> = "sessionRequired" as Nullable<_>,
+        /// What it can do.
         capabilities: Option<ServerCapabilities> = "capabilities" as Nullable<_>,
         /// Self-reported.
         server_info: Option<Implementation> = "serverInfo" as Nullable<_>,
+        /// Its advice to a model.
         instructions: Option<String> = "instructions" as Nullable<_>,
         /// Why the era is unknown.
         error: Option<Failure> = "error" as Nullable<_>,
@@ -39,10 +42,13 @@ choices! {
 records! {
     /// Whether a server supports one version, and how that is known.
     VersionSupport {
+        /// The version.
         version: String = "version",
+        /// Whether it is supported.
         supported: Option<bool> = "supported" as Nullable<_>,
         /// `listed`, `confirmed`, `refused` or `unknown`.
         evidence: String = "evidence" as Evidence,
+        /// The evidence in words.
         detail: String = "detail",
     }
 

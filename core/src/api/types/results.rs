@@ -14,8 +14,11 @@ use crate::wire::meta;
 results! {
     /// What a server says of itself. A legacy server's is built from its answer to `initialize`.
     DiscoverResult {
+        /// The protocol versions that it speaks.
         supported_versions: Vec<String> = "supportedVersions",
+        /// What it can do.
         capabilities: ServerCapabilities = "capabilities",
+        /// Its advice to a model.
         instructions: Option<String> = "instructions",
         /// How long this stays fresh, in milliseconds.
         ttl_ms: u64 = "ttlMs",
@@ -26,6 +29,7 @@ results! {
 
     /// What a tool returned.
     CallToolResult {
+        /// Its blocks.
         content: Vec<Content> = "content",
         /// Whether the tool reports that it failed.
         is_error: bool = "isError" as Option<_>,
@@ -37,6 +41,7 @@ results! {
 
     /// What a resource holds.
     ReadResourceResult {
+        /// Its parts.
         contents: Vec<ResourceContents> = "contents",
         /// How long this stays fresh, in milliseconds.
         ttl_ms: u64 = "ttlMs",
@@ -47,21 +52,27 @@ results! {
 
     /// A prompt, filled in.
     GetPromptResult {
+        /// What it is for.
         description: Option<String> = "description",
+        /// Its messages.
         messages: Vec<PromptMessage> = "messages",
         meta: Option<Json> = "_meta",
     }
 
     /// Suggestions for an argument.
     CompleteResult {
+        /// The suggestions.
         completion: Completion = "completion",
         meta: Option<Json> = "_meta",
     }
 
     /// How far a call has come.
     Progress {
+        /// The amount done.
         progress: f64 = "progress",
+        /// The amount to do.
         total: Option<f64> = "total",
+        /// What is happening.
         message: Option<String> = "message",
     }
 }
@@ -100,8 +111,11 @@ lists! {
 records! {
     /// The values that an argument might take.
     Completion {
+        /// The values, best first.
         values: Vec<String> = "values",
+        /// How many there are in all.
         total: Option<u64> = "total",
+        /// Whether some were left out.
         has_more: bool = "hasMore" as Option<_>,
     }
 }

@@ -6,6 +6,7 @@ use super::declare::{choices, records, results};
 results! {
     /// A group's servers, in the order of its file.
     GroupStatus {
+        /// The servers, in the file's order.
         servers: Vec<ServerStatus> = "servers",
         /// How many have neither answered nor failed yet.
         connecting: u64 = "connecting",
@@ -24,17 +25,20 @@ choices! {
 records! {
     /// One server of a group.
     ServerStatus {
+        /// Its name in the config.
         name: String = "name",
         /// `stdio` or `http`, unless its entry is wrong.
         transport: Option<String> = "transport" as Nullable<Transport>,
         /// `connecting`, `ready`, `failed` or `disabled`.
         state: String = "state" as ServerState,
         era: Option<String> = "era" as Nullable<Era>,
+        /// The version in use.
         protocol_version: Option<String> = "protocolVersion" as Nullable<_>,
         /// How many it has.
         tools: Option<u64> = "tools" as Nullable<_>,
         /// How long it took to list its tools or to fail, the first time.
         elapsed_ms: Option<u64> = "elapsedMs" as Nullable<_>,
+        /// Why it failed.
         error: Option<Failure> = "error" as Nullable<_>,
     }
 }

@@ -8,6 +8,7 @@ mod nesting;
 mod object;
 mod repair;
 mod scan;
+mod spare;
 #[cfg(test)]
 mod tests;
 mod unquote;
@@ -25,6 +26,7 @@ pub(crate) use nesting::{after_string, written};
 pub use object::JsonObject;
 pub(crate) use repair::{mend_surrogates, text_from};
 pub(crate) use scan::{Invalid, Items, Scanner, fault_in};
+pub(crate) use spare::{SPARE_SIZES, drop_spare_if_unused, take_spare};
 pub use unquote::{pieces, unquoted};
 
 use crate::base::error::{Error, Result};

@@ -20,6 +20,12 @@ pub struct JsonObject {
     items: Option<Box<ItemIndex>>,
 }
 
+impl Drop for JsonObject {
+    fn drop(&mut self) {
+        super::spare::offer(&mut self.text);
+    }
+}
+
 impl Layout {
     /// Cuts the object out of `source` without copying it.
     pub fn cut(self, mut source: String) -> JsonObject {
@@ -73,8 +79,16 @@ impl JsonObject {
     }
 
     /// The buffer, and the offset in it at which the JSON text starts, for handing it on without a copy.
-    pub fn into_parts(self) -> (String, usize) {
-        (self.text, self.start)
+    pub fn into_parts(mut self) -> (String, usize) {
+        (std::mem::take(&mut self.text), self.start)
+    }
+
+    /// Puts a NUL behind the text, where it stays until the object is changed or cloned.
+    pub(crate) fn put_nul_behind(&mut self) {
+        // A plain push could double a large result's buffer.
+        self.text.reserve_exact(1);
+        self.text.push('\0');
+        self.text.pop();
     }
 
     /// Parses the object, into a `serde_json::Value` or a type of your own.

@@ -7,6 +7,7 @@ use std::task::Poll;
 use sse_core::{SseDecoder, SseEvent};
 
 use crate::base::json;
+use crate::transport::buffers::grow_to;
 use crate::transport::density::is_too_dense;
 use crate::wire::{self, Message};
 
@@ -66,7 +67,7 @@ impl Messages {
         }
         let Format::Document { bytes, claimed } = &mut self.format else { return self.feed_events(input, false) };
         if bytes.is_empty() {
-            bytes.reserve((*claimed).min(MOST_RESERVED_BYTES).max(input.len()) + SPARE_BYTES);
+            grow_to(bytes, (*claimed).min(MOST_RESERVED_BYTES).max(input.len()) + SPARE_BYTES);
         }
         bytes.extend_from_slice(input);
         if bytes.len() < START_BYTES {

@@ -1,6 +1,7 @@
 //! Splits a server's output into lines, within a size limit. No I/O.
 
 use crate::base::json;
+use crate::transport::buffers::grow_to;
 use crate::transport::density::is_too_dense;
 use crate::wire;
 
@@ -42,7 +43,10 @@ impl Lines {
         if length < SMALL_READ_BYTES / 2 {
             self.buffer.reserve_exact(SMALL_READ_BYTES - length);
         } else if spare < length.min(LARGE_READ_BYTES) {
-            self.buffer.reserve(std::mem::take(&mut self.expected).saturating_sub(length) + LARGE_READ_BYTES);
+            match std::mem::take(&mut self.expected) {
+                expected if expected > length => grow_to(&mut self.buffer, expected + LARGE_READ_BYTES),
+                _ => self.buffer.reserve(LARGE_READ_BYTES),
+            }
         }
         &mut self.buffer
     }
