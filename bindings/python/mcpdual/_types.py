@@ -68,7 +68,9 @@ class InputRequest(Model):
     """A config file's `${input:id}`, which needs a value."""
 
     id: str = scalar("id", str, "")
+    """Its id."""
     description: str | None = scalar("description", str)
+    """What to ask."""
     password: bool = scalar("password", bool, False)
     """Whether to hide what is typed."""
 
@@ -92,33 +94,47 @@ class ToolAnnotations(Model):
     """What a server claims about a tool. Trust it no more than the server."""
 
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     read_only_hint: bool | None = scalar("readOnlyHint", bool)
+    """Whether it changes nothing."""
     destructive_hint: bool | None = scalar("destructiveHint", bool)
+    """Whether it may destroy something."""
     idempotent_hint: bool | None = scalar("idempotentHint", bool)
+    """Whether a second call has no further effect."""
     open_world_hint: bool | None = scalar("openWorldHint", bool)
+    """Whether it reaches things outside the server."""
 
 
 class Icon(Model):
     """An image for a user interface. mcpdual never fetches it."""
 
     src: str = scalar("src", str, "")
+    """Its URI."""
     mime_type: str | None = scalar("mimeType", str)
+    """Its media type."""
     sizes: list[str] = strings("sizes")
+    """Its sizes, such as `48x48`."""
     theme: Literal["light", "dark"] | None = scalar("theme", str)
+    """`light` or `dark`."""
 
 
 class Tool(Model):
     """A tool that can be called."""
 
     name: str = scalar("name", str, "")
+    """The name that programs use."""
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     description: str | None = scalar("description", str)
+    """What it is for."""
     input_schema: dict[str, Any] = mapping("inputSchema", required=True)
     """The JSON Schema of its arguments."""
     output_schema: dict[str, Any] | None = mapping("outputSchema")
     """The JSON Schema of its structured content."""
     annotations: ToolAnnotations | None = one("annotations", ToolAnnotations._of)
+    """What the server claims about it."""
     icons: list[Icon] = many("icons", Icon._of)
+    """Images for a user interface."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -126,22 +142,32 @@ class Annotations(Model):
     """Hints on how to use or show something."""
 
     audience: list[Literal["user", "assistant"]] = strings("audience")
+    """Whom it is for: `user`, `assistant` or both."""
     priority: float | None = number("priority")
+    """Its importance, from 0 to 1."""
     last_modified: str | None = scalar("lastModified", str)
+    """When it last changed, in ISO 8601."""
 
 
 class Resource(Model):
     """A resource that can be read."""
 
     uri: str = scalar("uri", str, "")
+    """The URI to read."""
     name: str = scalar("name", str, "")
+    """The name that programs use."""
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     description: str | None = scalar("description", str)
+    """What it is for."""
     mime_type: str | None = scalar("mimeType", str)
+    """Its media type."""
     size: int | None = number("size", whole=True)
     """In bytes."""
     annotations: Annotations | None = one("annotations", Annotations._of)
+    """Hints on how to use or show it."""
     icons: list[Icon] = many("icons", Icon._of)
+    """Images for a user interface."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -151,11 +177,17 @@ class ResourceTemplate(Model):
     uri_template: str = scalar("uriTemplate", str, "")
     """An RFC 6570 template."""
     name: str = scalar("name", str, "")
+    """The name that programs use."""
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     description: str | None = scalar("description", str)
+    """What it is for."""
     mime_type: str | None = scalar("mimeType", str)
+    """Its media type."""
     annotations: Annotations | None = one("annotations", Annotations._of)
+    """Hints on how to use or show it."""
     icons: list[Icon] = many("icons", Icon._of)
+    """Images for a user interface."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -163,19 +195,28 @@ class PromptArgument(Model):
     """One of a prompt's arguments."""
 
     name: str = scalar("name", str, "")
+    """The name that programs use."""
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     description: str | None = scalar("description", str)
+    """What it is for."""
     required: bool = scalar("required", bool, False)
+    """Whether it must be given."""
 
 
 class Prompt(Model):
     """A prompt that can be filled in."""
 
     name: str = scalar("name", str, "")
+    """The name that programs use."""
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     description: str | None = scalar("description", str)
+    """What it is for."""
     arguments: list[PromptArgument] = many("arguments", PromptArgument._of)
+    """What it takes."""
     icons: list[Icon] = many("icons", Icon._of)
+    """Images for a user interface."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -183,22 +224,34 @@ class Implementation(Model):
     """A server's name and version, as it reports them itself."""
 
     name: str = scalar("name", str, "")
+    """The name that programs use."""
     version: str = scalar("version", str, "")
+    """Its version."""
     title: str | None = scalar("title", str)
+    """The name to show to people."""
     description: str | None = scalar("description", str)
+    """What it is for."""
     website_url: str | None = scalar("websiteUrl", str)
+    """Its home page."""
     icons: list[Icon] = many("icons", Icon._of)
+    """Images for a user interface."""
 
 
 class ServerCapabilities(Model):
     """What a server can do. Each is the settings of that feature, if it has it."""
 
     tools: dict[str, Any] | None = mapping("tools")
+    """Its settings for tools."""
     resources: dict[str, Any] | None = mapping("resources")
+    """Its settings for resources."""
     prompts: dict[str, Any] | None = mapping("prompts")
+    """Its settings for prompts."""
     completions: dict[str, Any] | None = mapping("completions")
+    """Its settings for completions."""
     extensions: dict[str, Any] | None = mapping("extensions")
+    """Its settings for extensions."""
     experimental: dict[str, Any] | None = mapping("experimental")
+    """Its settings for experimental features."""
 
 
 class TextContent(Model, type="text"):
@@ -206,7 +259,9 @@ class TextContent(Model, type="text"):
 
     type: Literal["text"] = scalar("type", str)
     text: str = scalar("text", str, "")
+    """The text."""
     annotations: Annotations | None = one("annotations", Annotations._of)
+    """Hints on how to use or show it."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -216,7 +271,9 @@ class _MediaContent(Model):
     data: str = scalar("data", str, "")
     """In base64."""
     mime_type: str = scalar("mimeType", str, "")
+    """Its media type."""
     annotations: Annotations | None = one("annotations", Annotations._of)
+    """Hints on how to use or show it."""
     meta: dict[str, Any] | None = mapping("_meta")
 
     def to_bytes(self) -> bytes:
@@ -246,7 +303,9 @@ class _ResourceContents(Model):
     """What both kinds of contents have."""
 
     uri: str = scalar("uri", str, "")
+    """The resource's URI."""
     mime_type: str | None = scalar("mimeType", str)
+    """Its media type."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -254,6 +313,7 @@ class TextResourceContents(_ResourceContents):
     """A resource's text."""
 
     text: str = scalar("text", str, "")
+    """The text."""
 
     def to_bytes(self) -> bytes:
         """The text in UTF-8."""
@@ -283,7 +343,9 @@ class EmbeddedResource(Model, type="resource"):
 
     type: Literal["resource"] = scalar("type", str)
     resource: ResourceContents = one("resource", _resource_contents, required=True)
+    """What the resource holds."""
     annotations: Annotations | None = one("annotations", Annotations._of)
+    """Hints on how to use or show it."""
     meta: dict[str, Any] | None = mapping("_meta")
 
 
@@ -318,6 +380,7 @@ class PromptMessage(Model):
     role: Literal["user", "assistant"] = scalar("role", str, "")
     """`user` or `assistant`."""
     content: ContentBlock = one("content", _content_block, required=True)
+    """What it says."""
 
 
 class Elicitation(Model):
@@ -326,6 +389,7 @@ class Elicitation(Model):
     mode: Literal["form", "url"] = scalar("mode", str, "form")
     """`form` or `url`."""
     message: str = scalar("message", str, "")
+    """What to ask."""
     requested_schema: dict[str, Any] | None = mapping("requestedSchema")
     """In form mode, the JSON Schema of the answer."""
     url: str | None = scalar("url", str)
@@ -383,6 +447,7 @@ class Notification(Model):
     method: str = scalar("method", str, "")
     """Such as `notifications/tools/list_changed`."""
     params: dict[str, Any] = mapping("params", required=True)
+    """Its parameters."""
     missed: bool = scalar("missed", bool, False)
     """Set on an event of mcpdual's own, `mcpdual/missed`: the stream broke or the queue overflowed, so fetch again
     whatever you follow.
@@ -393,10 +458,13 @@ class VersionSupport(Model):
     """Whether a server supports one version, and how that is known."""
 
     version: str = scalar("version", str, "")
+    """The version."""
     supported: bool | None = scalar("supported", bool)
+    """Whether it is supported."""
     evidence: Literal["listed", "confirmed", "refused", "unknown"] = scalar("evidence", str, "")
     """`listed`, `confirmed`, `refused` or `unknown`."""
     detail: str = scalar("detail", str, "")
+    """The evidence in words."""
 
 
 class Failure(Model):
@@ -427,6 +495,7 @@ class ProbeReport(Model):
     era: Literal["modern", "legacy", "unknown"] = scalar("era", str, "unknown")
     """`modern`, `legacy` or `unknown`: what a client will use."""
     protocol_version: str | None = scalar("protocolVersion", str)
+    """The version that a client will use."""
     supported_versions: list[str] = strings("supportedVersions")
     """Newest first."""
     versions: list[VersionSupport] = many("versions", VersionSupport._of)
@@ -434,9 +503,11 @@ class ProbeReport(Model):
     session_required: bool | None = scalar("sessionRequired", bool)
     """Whether it refuses requests without its legacy session, if that could be told."""
     capabilities: ServerCapabilities | None = one("capabilities", ServerCapabilities._of)
+    """What it can do."""
     server_info: Implementation | None = one("serverInfo", Implementation._of)
     """Self-reported."""
     instructions: str | None = scalar("instructions", str)
+    """Its advice to a model."""
     error: Failure | None = one("error", Failure._of)
     """Why the era is unknown."""
     server_info_self_reported: bool = scalar("serverInfoSelfReported", bool, False)
@@ -447,8 +518,11 @@ class DiscoverResult(_Result):
     """What a server says of itself. A legacy server's is built from its answer to `initialize`."""
 
     supported_versions: list[str] = strings("supportedVersions")
+    """The protocol versions that it speaks."""
     capabilities: ServerCapabilities = one("capabilities", ServerCapabilities._of, required=True)
+    """What it can do."""
     instructions: str | None = scalar("instructions", str)
+    """Its advice to a model."""
     ttl_ms: int = number("ttlMs", 0, whole=True)
     """How long this stays fresh, in milliseconds."""
     cache_scope: Literal["public", "private"] = scalar("cacheScope", str, "private")
@@ -465,6 +539,7 @@ class CallToolResult(_Result):
     """What a tool returned."""
 
     content: list[ContentBlock] = many("content", _content_block)
+    """Its blocks."""
     is_error: bool = scalar("isError", bool, False)
     """Whether the tool reports that it failed."""
     structured_content: Any = anything("structuredContent")
@@ -480,6 +555,7 @@ class ReadResourceResult(_Result):
     """What a resource holds."""
 
     contents: list[ResourceContents] = many("contents", _resource_contents)
+    """Its parts."""
     ttl_ms: int = number("ttlMs", 0, whole=True)
     """How long this stays fresh, in milliseconds."""
     cache_scope: Literal["public", "private"] = scalar("cacheScope", str, "private")
@@ -490,29 +566,38 @@ class GetPromptResult(_Result):
     """A prompt, filled in."""
 
     description: str | None = scalar("description", str)
+    """What it is for."""
     messages: list[PromptMessage] = many("messages", PromptMessage._of)
+    """Its messages."""
 
 
 class Completion(Model):
     """The values that an argument might take."""
 
     values: list[str] = strings("values")
+    """The values, best first."""
     total: int | None = number("total", whole=True)
+    """How many there are in all."""
     has_more: bool = scalar("hasMore", bool, False)
+    """Whether some were left out."""
 
 
 class CompleteResult(_Result):
     """Suggestions for an argument."""
 
     completion: Completion = one("completion", Completion._of, required=True)
+    """The suggestions."""
 
 
 class Progress(Model):
     """How far a call has come."""
 
     progress: float = number("progress", 0)
+    """The amount done."""
     total: float | None = number("total")
+    """The amount to do."""
     message: str | None = scalar("message", str)
+    """What is happening."""
 
 
 class ListToolsResult(_Result):
@@ -575,23 +660,27 @@ class ServerStatus(Model):
     """One server of a group."""
 
     name: str = scalar("name", str, "")
+    """Its name in the config."""
     transport: Literal["stdio", "http"] | None = scalar("transport", str)
     """`stdio` or `http`, unless its entry is wrong."""
     state: Literal["connecting", "ready", "failed", "disabled"] = scalar("state", str, "")
     """`connecting`, `ready`, `failed` or `disabled`."""
     era: Literal["modern", "legacy"] | None = scalar("era", str)
     protocol_version: str | None = scalar("protocolVersion", str)
+    """The version in use."""
     tools: int | None = number("tools", whole=True)
     """How many it has."""
     elapsed_ms: int | None = number("elapsedMs", whole=True)
     """How long it took to list its tools or to fail, the first time."""
     error: Failure | None = one("error", Failure._of)
+    """Why it failed."""
 
 
 class GroupStatus(Model):
     """A group's servers, in the order of its file."""
 
     servers: list[ServerStatus] = many("servers", ServerStatus._of)
+    """The servers, in the file's order."""
     connecting: int = number("connecting", 0, whole=True)
     """How many have neither answered nor failed yet."""
     revision: int = number("revision", 0, whole=True)

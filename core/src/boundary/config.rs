@@ -99,7 +99,10 @@ impl FileOptions {
         let mut config = match (self.path, self.text) {
             (Some(path), None) => Config::load(path)?,
             (None, Some(text)) => Config::parse(&text)?,
-            _ => return Err(Error::config("give either config, the path of a config file, or configText")),
+            _ => {
+                let text = crate::base::names::option("configText");
+                return Err(Error::config(format!("give either the path of a config file or {text}")));
+            }
         };
         if let Some(folder) = self.workspace_folder {
             config = config.workspace_folder(folder);

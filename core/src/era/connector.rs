@@ -188,7 +188,8 @@ impl Connector {
             self.transport.admit_reopening()?;
         }
 
-        let outcome = self.establish(call, reason).await;
+        // Boxed, so that the thousands of calls that may wait for their turn stay small.
+        let outcome = Box::pin(self.establish(call, reason)).await;
         // The calls that are waiting get this failure too, unless it may come from this call's own deadline,
         // cancellation or credentials.
         let is_common = |error: &&Error| !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Timeout);

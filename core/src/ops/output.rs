@@ -65,7 +65,7 @@ async fn output_schema(
         if even_if_known || schemas.get(name).is_none() {
             let mut request = Request::new(Op::List(List::TOOLS), JsonObject::new());
             request.options.fresh = even_if_known;
-            lists::fetch(requester, call.for_own_request(call.job), List::TOOLS, &request).await?;
+            Box::pin(lists::fetch(requester, call.for_own_request(call.job), List::TOOLS, &request)).await?;
             schemas.assume_plain(name);
         }
     }

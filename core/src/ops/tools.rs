@@ -48,7 +48,7 @@ async fn list_for_schema(requester: &Requester, call: CallContext<'_>, name: &st
     }
     let mut request = Request::new(Op::List(List::TOOLS), JsonObject::new());
     request.options.fresh = true;
-    match lists::fetch(requester, call.for_own_request(&job), List::TOOLS, &request).await {
+    match Box::pin(lists::fetch(requester, call.for_own_request(&job), List::TOOLS, &request)).await {
         // The call itself would need the same login, and would ask a person who has just declined it.
         Err(error) if error.kind() == ErrorKind::Auth && error.status() != Some(403) => return Err(error),
         Err(error) => log::debug!("{error}; calling the tool without its schema"),

@@ -40,7 +40,9 @@ export type Token = {
 
 /** A config file's `${input:id}`, which needs a value. */
 export type InputRequest = {
+  /** Its id. */
   id: string;
+  /** What to ask. */
   description: string | null;
   /** Whether to hide what is typed. */
   password: boolean;
@@ -61,37 +63,54 @@ export type LogoutResult = {
 
 /** A tool that can be called. */
 export type Tool = {
+  /** The name that programs use. */
   name: string;
+  /** The name to show to people. */
   title?: string;
+  /** What it is for. */
   description?: string;
   /** The JSON Schema of its arguments. */
   inputSchema: ObjectSchema;
   /** The JSON Schema of its structured content. */
   outputSchema?: JsonSchema;
+  /** What the server claims about it. */
   annotations?: ToolAnnotations;
+  /** Images for a user interface. */
   icons?: Icon[];
   _meta?: Meta;
 };
 
 /** What a server claims about a tool. Trust it no more than the server. */
 export type ToolAnnotations = {
+  /** The name to show to people. */
   title?: string;
+  /** Whether it changes nothing. */
   readOnlyHint?: boolean;
+  /** Whether it may destroy something. */
   destructiveHint?: boolean;
+  /** Whether a second call has no further effect. */
   idempotentHint?: boolean;
+  /** Whether it reaches things outside the server. */
   openWorldHint?: boolean;
 };
 
 /** A resource that can be read. */
 export type Resource = {
+  /** The URI to read. */
   uri: string;
+  /** The name that programs use. */
   name: string;
+  /** The name to show to people. */
   title?: string;
+  /** What it is for. */
   description?: string;
+  /** Its media type. */
   mimeType?: string;
   /** In bytes. */
   size?: number;
+  /** Hints on how to use or show it. */
   annotations?: Annotations;
+  /** Images for a user interface. */
   icons?: Icon[];
   _meta?: Meta;
 };
@@ -100,58 +119,89 @@ export type Resource = {
 export type ResourceTemplate = {
   /** An RFC 6570 template. */
   uriTemplate: string;
+  /** The name that programs use. */
   name: string;
+  /** The name to show to people. */
   title?: string;
+  /** What it is for. */
   description?: string;
+  /** Its media type. */
   mimeType?: string;
+  /** Hints on how to use or show it. */
   annotations?: Annotations;
+  /** Images for a user interface. */
   icons?: Icon[];
   _meta?: Meta;
 };
 
 /** A prompt that can be filled in. */
 export type Prompt = {
+  /** The name that programs use. */
   name: string;
+  /** The name to show to people. */
   title?: string;
+  /** What it is for. */
   description?: string;
+  /** What it takes. */
   arguments?: PromptArgument[];
+  /** Images for a user interface. */
   icons?: Icon[];
   _meta?: Meta;
 };
 
 /** One of a prompt's arguments. */
 export type PromptArgument = {
+  /** The name that programs use. */
   name: string;
+  /** The name to show to people. */
   title?: string;
+  /** What it is for. */
   description?: string;
+  /** Whether it must be given. */
   required?: boolean;
 };
 
 /** An image for a user interface. mcpdual never fetches it. */
 export type Icon = {
+  /** Its URI. */
   src: string;
+  /** Its media type. */
   mimeType?: string;
+  /** Its sizes, such as `48x48`. */
   sizes?: string[];
+  /** `light` or `dark`. */
   theme?: Theme;
 };
 
 /** A server's name and version, as it reports them itself. */
 export type Implementation = {
+  /** The name that programs use. */
   name: string;
+  /** Its version. */
   version: string;
+  /** The name to show to people. */
   title?: string;
+  /** What it is for. */
   description?: string;
+  /** Its home page. */
   websiteUrl?: string;
+  /** Images for a user interface. */
   icons?: Icon[];
 };
 
 /** What a server can do. Each is the settings of that feature, if it has it. */
 export type ServerCapabilities = {
+  /** Its settings for tools. */
   tools?: { listChanged?: boolean };
+  /** Its settings for resources. */
   resources?: { listChanged?: boolean; subscribe?: boolean };
+  /** Its settings for prompts. */
   prompts?: { listChanged?: boolean };
+  /** Its settings for completions. */
   completions?: Record<string, unknown>;
+  /** Its settings for extensions. */
   extensions?: Record<string, Record<string, unknown>>;
+  /** Its settings for experimental features. */
   experimental?: Record<string, Record<string, unknown>>;
   [capability: string]: unknown;
 };
@@ -171,7 +221,9 @@ export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceL
 /** A block of text. */
 export type TextContent = {
   type: "text";
+  /** The text. */
   text: string;
+  /** Hints on how to use or show it. */
   annotations?: Annotations;
   _meta?: Meta;
 };
@@ -180,7 +232,9 @@ export type TextContent = {
 export type MediaContent = {
   /** In base64. */
   data: string;
+  /** Its media type. */
   mimeType: string;
+  /** Hints on how to use or show it. */
   annotations?: Annotations;
   _meta?: Meta;
 };
@@ -188,15 +242,20 @@ export type MediaContent = {
 /** A resource inside a result. */
 export type EmbeddedResource = {
   type: "resource";
+  /** What the resource holds. */
   resource: ResourceContents;
+  /** Hints on how to use or show it. */
   annotations?: Annotations;
   _meta?: Meta;
 };
 
 /** What a resource holds: either text or a blob. */
 export type ResourceContentsFields = {
+  /** The resource's URI. */
   uri: string;
+  /** Its media type. */
   mimeType?: string;
+  /** The text. */
   text?: string;
   /** In base64. */
   blob?: string;
@@ -205,8 +264,11 @@ export type ResourceContentsFields = {
 
 /** Hints on how to use or show something. */
 export type Annotations = {
+  /** Whom it is for: `user`, `assistant` or both. */
   audience?: Role[];
+  /** Its importance, from 0 to 1. */
   priority?: number;
+  /** When it last changed, in ISO 8601. */
   lastModified?: string;
 };
 
@@ -214,6 +276,7 @@ export type Annotations = {
 export type PromptMessage = {
   /** `user` or `assistant`. */
   role: Role;
+  /** What it says. */
   content: ContentBlock;
 };
 
@@ -224,6 +287,7 @@ export type Role = "user" | "assistant";
 export type ElicitationFields = {
   /** `form` or `url`. */
   mode: ElicitationMode;
+  /** What to ask. */
   message: string;
   /** In form mode, the JSON Schema of the answer. */
   requestedSchema?: ObjectSchema;
@@ -270,6 +334,7 @@ export type Filter = {
 export type NotificationFields = {
   /** Such as `notifications/tools/list_changed`. */
   method: string;
+  /** Its parameters. */
   params: Record<string, unknown>;
   /**
    * Set on an event of mcpdual's own, `mcpdual/missed`: the stream broke or the queue overflowed, so fetch again
@@ -282,6 +347,7 @@ export type NotificationFields = {
 export type ProbeReport = {
   /** `modern`, `legacy` or `unknown`: what a client will use. */
   era: DetectedEra;
+  /** The version that a client will use. */
   protocolVersion: string | null;
   /** Newest first. */
   supportedVersions: string[];
@@ -289,9 +355,11 @@ export type ProbeReport = {
   versions: VersionSupport[];
   /** Whether it refuses requests without its legacy session, if that could be told. */
   sessionRequired: boolean | null;
+  /** What it can do. */
   capabilities: ServerCapabilities | null;
   /** Self-reported. */
   serverInfo: Implementation | null;
+  /** Its advice to a model. */
   instructions: string | null;
   /** Why the era is unknown. */
   error: ErrorJson | null;
@@ -310,10 +378,13 @@ export type Evidence = "listed" | "confirmed" | "refused" | "unknown";
 
 /** Whether a server supports one version, and how that is known. */
 export type VersionSupport = {
+  /** The version. */
   version: string;
+  /** Whether it is supported. */
   supported: boolean | null;
   /** `listed`, `confirmed`, `refused` or `unknown`. */
   evidence: Evidence;
+  /** The evidence in words. */
   detail: string;
 };
 
@@ -340,8 +411,11 @@ export type ErrorJson = {
 
 /** What a server says of itself. A legacy server's is built from its answer to `initialize`. */
 export type DiscoverResult = Result & {
+  /** The protocol versions that it speaks. */
   supportedVersions: string[];
+  /** What it can do. */
   capabilities: ServerCapabilities;
+  /** Its advice to a model. */
   instructions?: string;
   /** How long this stays fresh, in milliseconds. */
   ttlMs: number;
@@ -352,6 +426,7 @@ export type DiscoverResult = Result & {
 
 /** What a tool returned. */
 export type CallToolResult = Result & {
+  /** Its blocks. */
   content: ContentBlock[];
   /** Whether the tool reports that it failed. */
   isError?: boolean;
@@ -362,6 +437,7 @@ export type CallToolResult = Result & {
 
 /** What a resource holds. */
 export type ReadResourceResult = Result & {
+  /** Its parts. */
   contents: ResourceContents[];
   /** How long this stays fresh, in milliseconds. */
   ttlMs: number;
@@ -372,21 +448,27 @@ export type ReadResourceResult = Result & {
 
 /** A prompt, filled in. */
 export type GetPromptResult = Result & {
+  /** What it is for. */
   description?: string;
+  /** Its messages. */
   messages: PromptMessage[];
   _meta?: Meta;
 };
 
 /** Suggestions for an argument. */
 export type CompleteResult = Result & {
+  /** The suggestions. */
   completion: Completion;
   _meta?: Meta;
 };
 
 /** How far a call has come. */
 export type Progress = {
+  /** The amount done. */
   progress: number;
+  /** The amount to do. */
   total?: number;
+  /** What is happening. */
   message?: string;
 };
 
@@ -448,8 +530,11 @@ export type ListPromptsResult = Result & {
 
 /** The values that an argument might take. */
 export type Completion = {
+  /** The values, best first. */
   values: string[];
+  /** How many there are in all. */
   total?: number;
+  /** Whether some were left out. */
   hasMore?: boolean;
 };
 
@@ -458,6 +543,7 @@ export type CacheScope = "public" | "private";
 
 /** A group's servers, in the order of its file. */
 export type GroupStatus = {
+  /** The servers, in the file's order. */
   servers: ServerStatus[];
   /** How many have neither answered nor failed yet. */
   connecting: number;
@@ -473,17 +559,20 @@ export type ServerState = "connecting" | "ready" | "failed" | "disabled";
 
 /** One server of a group. */
 export type ServerStatusFields = {
+  /** Its name in the config. */
   name: string;
   /** `stdio` or `http`, unless its entry is wrong. */
   transport: Transport | null;
   /** `connecting`, `ready`, `failed` or `disabled`. */
   state: ServerState;
   era: Era | null;
+  /** The version in use. */
   protocolVersion: string | null;
   /** How many it has. */
   tools: number | null;
   /** How long it took to list its tools or to fail, the first time. */
   elapsedMs: number | null;
+  /** Why it failed. */
   error: ErrorJson | null;
 };
 

@@ -11,17 +11,17 @@ public final class Annotations extends McpValue {
     super(fields);
   }
 
-  /** {@return its audience} */
+  /** {@return whom it is for: {@code user}, {@code assistant} or both} */
   public List<String> audience() {
     return fields.strings("audience");
   }
 
-  /** {@return its priority, or null} */
+  /** {@return its importance, from 0 to 1, or null} */
   public Double priority() {
     return fields.optionalNumber("priority");
   }
 
-  /** {@return its {@code lastModified}, or null} */
+  /** {@return when it last changed, in ISO 8601, or null} */
   public String lastModified() {
     return fields.optionalString("lastModified");
   }

@@ -10,7 +10,7 @@ public final class CompleteResult extends McpValue {
     super(fields);
   }
 
-  /** {@return its completion} */
+  /** {@return the suggestions} */
   public Completion completion() {
     return fields.required("completion", Completion::new);
   }

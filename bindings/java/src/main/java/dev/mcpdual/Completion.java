@@ -11,17 +11,17 @@ public final class Completion extends McpValue {
     super(fields);
   }
 
-  /** {@return its values} */
+  /** {@return the values, best first} */
   public List<String> values() {
     return fields.strings("values");
   }
 
-  /** {@return its total, or null} */
+  /** {@return how many there are in all, or null} */
   public Long total() {
     return fields.optionalInteger("total");
   }
 
-  /** {@return whether {@code hasMore} is set} */
+  /** {@return whether some were left out} */
   public boolean hasMore() {
     return fields.flag("hasMore");
   }

@@ -19,7 +19,7 @@ public sealed class Content extends McpValue
     return fields.string("type");
   }
 
-  /** {@return its annotations, or null} */
+  /** {@return its annotations, or null} Hints on how to use or show it. */
   public Annotations annotations() {
     return fields.optional("annotations", Annotations::new);
   }

@@ -12,22 +12,22 @@ public abstract sealed class Described extends McpValue
     super(fields);
   }
 
-  /** {@return its name} */
+  /** {@return the name that programs use} */
   public String name() {
     return fields.string("name");
   }
 
-  /** {@return its title, or null} */
+  /** {@return the name to show to people, or null} */
   public String title() {
     return fields.optionalString("title");
   }
 
-  /** {@return its description, or null} */
+  /** {@return what it is for, or null} */
   public String description() {
     return fields.optionalString("description");
   }
 
-  /** {@return its icons} */
+  /** {@return its icons} Images for a user interface. */
   public List<Icon> icons() {
     return fields.list("icons", Icon::new);
   }

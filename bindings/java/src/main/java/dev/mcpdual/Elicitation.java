@@ -16,7 +16,7 @@ public final class Elicitation extends McpValue {
     return fields.string("mode");
   }
 
-  /** {@return its message} */
+  /** {@return what to ask} */
   public String message() {
     return fields.string("message");
   }

@@ -10,7 +10,7 @@ public final class EmbeddedResource extends Content {
     super(fields);
   }
 
-  /** {@return its resource} */
+  /** {@return what the resource holds} */
   public ResourceContents resource() {
     return fields.required("resource", ResourceContents::new);
   }

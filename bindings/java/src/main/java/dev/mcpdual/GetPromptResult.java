@@ -11,7 +11,7 @@ public final class GetPromptResult extends RoundResult {
     super(fields);
   }
 
-  /** {@return its description, or null} */
+  /** {@return what it is for, or null} */
   public String description() {
     return fields.optionalString("description");
   }

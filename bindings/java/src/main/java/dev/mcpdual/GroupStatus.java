@@ -11,7 +11,7 @@ public final class GroupStatus extends McpValue {
     super(fields);
   }
 
-  /** {@return its servers} */
+  /** {@return the servers, in the file's order} */
   public List<ServerStatus> servers() {
     return fields.list("servers", ServerStatus::new);
   }

@@ -11,22 +11,22 @@ public final class Icon extends McpValue {
     super(fields);
   }
 
-  /** {@return its src} */
+  /** {@return its URI} */
   public String src() {
     return fields.string("src");
   }
 
-  /** {@return its {@code mimeType}, or null} */
+  /** {@return its media type, or null} */
   public String mimeType() {
     return fields.optionalString("mimeType");
   }
 
-  /** {@return its sizes} */
+  /** {@return its sizes, such as {@code 48x48}} */
   public List<String> sizes() {
     return fields.strings("sizes");
   }
 
-  /** {@return its theme: {@code light} or {@code dark}, or null} */
+  /** {@return {@code light} or {@code dark}, or null} */
   public String theme() {
     return fields.optionalString("theme");
   }

@@ -15,7 +15,7 @@ public final class Implementation extends Described {
     return fields.string("version");
   }
 
-  /** {@return its {@code websiteUrl}, or null} */
+  /** {@return its home page, or null} */
   public String websiteUrl() {
     return fields.optionalString("websiteUrl");
   }

@@ -15,7 +15,7 @@ public final class InputRequest extends McpValue {
     return fields.string("id");
   }
 
-  /** {@return its description, or null} */
+  /** {@return what to ask, or null} */
   public String description() {
     return fields.optionalString("description");
   }

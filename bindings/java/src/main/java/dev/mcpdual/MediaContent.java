@@ -20,7 +20,7 @@ public final class MediaContent extends Content {
     return fields.string("data");
   }
 
-  /** {@return its {@code mimeType}} */
+  /** {@return its media type} */
   public String mimeType() {
     return fields.string("mimeType");
   }

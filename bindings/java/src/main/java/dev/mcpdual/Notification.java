@@ -16,7 +16,7 @@ public final class Notification extends McpValue {
     return fields.string("method");
   }
 
-  /** {@return its params} */
+  /** {@return its parameters} */
   public Map<String, Object> params() {
     return fields.map("params");
   }

@@ -16,7 +16,7 @@ public final class ProbeReport extends McpValue {
     return fields.string("era");
   }
 
-  /** {@return its {@code protocolVersion}, or null} */
+  /** {@return the version that a client will use, or null} */
   public String protocolVersion() {
     return fields.optionalString("protocolVersion");
   }
@@ -39,7 +39,7 @@ public final class ProbeReport extends McpValue {
     return fields.optionalFlag("sessionRequired");
   }
 
-  /** {@return its capabilities, or null} */
+  /** {@return what it can do, or null} */
   public ServerCapabilities capabilities() {
     return fields.optional("capabilities", ServerCapabilities::new);
   }
@@ -49,7 +49,7 @@ public final class ProbeReport extends McpValue {
     return fields.optional("serverInfo", Implementation::new);
   }
 
-  /** {@return its instructions, or null} */
+  /** {@return its advice to a model, or null} */
   public String instructions() {
     return fields.optionalString("instructions");
   }

@@ -10,17 +10,17 @@ public final class Progress extends McpValue {
     super(fields);
   }
 
-  /** {@return its progress} */
+  /** {@return the amount done} */
   public double progress() {
     return fields.number("progress");
   }
 
-  /** {@return its total, or null} */
+  /** {@return the amount to do, or null} */
   public Double total() {
     return fields.optionalNumber("total");
   }
 
-  /** {@return its message, or null} */
+  /** {@return what is happening, or null} */
   public String message() {
     return fields.optionalString("message");
   }

@@ -11,7 +11,7 @@ public final class Prompt extends Described {
     super(fields);
   }
 
-  /** {@return its arguments} */
+  /** {@return what it takes} */
   public List<PromptArgument> arguments() {
     return fields.list("arguments", PromptArgument::new);
   }

@@ -10,22 +10,22 @@ public final class PromptArgument extends McpValue {
     super(fields);
   }
 
-  /** {@return its name} */
+  /** {@return the name that programs use} */
   public String name() {
     return fields.string("name");
   }
 
-  /** {@return its title, or null} */
+  /** {@return the name to show to people, or null} */
   public String title() {
     return fields.optionalString("title");
   }
 
-  /** {@return its description, or null} */
+  /** {@return what it is for, or null} */
   public String description() {
     return fields.optionalString("description");
   }
 
-  /** {@return whether {@code required} is set} */
+  /** {@return whether it must be given} */
   public boolean required() {
     return fields.flag("required");
   }

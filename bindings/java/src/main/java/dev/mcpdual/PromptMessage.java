@@ -15,7 +15,7 @@ public final class PromptMessage extends McpValue {
     return fields.string("role");
   }
 
-  /** {@return its content} */
+  /** {@return what it says} */
   public Content content() {
     return fields.required("content", Content::of);
   }

@@ -11,7 +11,7 @@ public final class ReadResourceResult extends RoundResult {
     super(fields);
   }
 
-  /** {@return its contents} */
+  /** {@return its parts} */
   public List<ResourceContents> contents() {
     return fields.list("contents", ResourceContents::new);
   }

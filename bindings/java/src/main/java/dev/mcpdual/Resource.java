@@ -10,12 +10,12 @@ public final class Resource extends Described {
     super(fields);
   }
 
-  /** {@return its uri} */
+  /** {@return the URI to read} */
   public String uri() {
     return fields.string("uri");
   }
 
-  /** {@return its {@code mimeType}, or null} */
+  /** {@return its media type, or null} */
   public String mimeType() {
     return fields.optionalString("mimeType");
   }
@@ -25,7 +25,7 @@ public final class Resource extends Described {
     return fields.optionalInteger("size");
   }
 
-  /** {@return its annotations, or null} */
+  /** {@return its annotations, or null} Hints on how to use or show it. */
   public Annotations annotations() {
     return fields.optional("annotations", Annotations::new);
   }

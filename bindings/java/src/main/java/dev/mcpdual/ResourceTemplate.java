@@ -15,12 +15,12 @@ public final class ResourceTemplate extends Described {
     return fields.string("uriTemplate");
   }
 
-  /** {@return its {@code mimeType}, or null} */
+  /** {@return its media type, or null} */
   public String mimeType() {
     return fields.optionalString("mimeType");
   }
 
-  /** {@return its annotations, or null} */
+  /** {@return its annotations, or null} Hints on how to use or show it. */
   public Annotations annotations() {
     return fields.optional("annotations", Annotations::new);
   }

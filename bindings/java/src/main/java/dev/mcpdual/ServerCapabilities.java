@@ -11,32 +11,32 @@ public final class ServerCapabilities extends McpValue {
     super(fields);
   }
 
-  /** {@return its tools, or null} */
+  /** {@return its settings for tools, or null} */
   public Map<String, Object> tools() {
     return fields.optionalMap("tools");
   }
 
-  /** {@return its resources, or null} */
+  /** {@return its settings for resources, or null} */
   public Map<String, Object> resources() {
     return fields.optionalMap("resources");
   }
 
-  /** {@return its prompts, or null} */
+  /** {@return its settings for prompts, or null} */
   public Map<String, Object> prompts() {
     return fields.optionalMap("prompts");
   }
 
-  /** {@return its completions, or null} */
+  /** {@return its settings for completions, or null} */
   public Map<String, Object> completions() {
     return fields.optionalMap("completions");
   }
 
-  /** {@return its extensions, or null} */
+  /** {@return its settings for extensions, or null} */
   public Map<String, Object> extensions() {
     return fields.optionalMap("extensions");
   }
 
-  /** {@return its experimental, or null} */
+  /** {@return its settings for experimental features, or null} */
   public Map<String, Object> experimental() {
     return fields.optionalMap("experimental");
   }

@@ -10,7 +10,7 @@ public final class ServerStatus extends McpValue {
     super(fields);
   }
 
-  /** {@return its name} */
+  /** {@return its name in the config} */
   public String name() {
     return fields.string("name");
   }
@@ -30,7 +30,7 @@ public final class ServerStatus extends McpValue {
     return fields.optionalString("era");
   }
 
-  /** {@return its {@code protocolVersion}, or null} */
+  /** {@return the version in use, or null} */
   public String protocolVersion() {
     return fields.optionalString("protocolVersion");
   }
@@ -45,7 +45,7 @@ public final class ServerStatus extends McpValue {
     return fields.optionalInteger("elapsedMs");
   }
 
-  /** {@return its error, or null} */
+  /** {@return why it failed, or null} */
   public McpException error() {
     return fields.optional("error", McpException::of);
   }

@@ -10,7 +10,7 @@ public final class TextContent extends Content {
     super(fields);
   }
 
-  /** {@return its text} */
+  /** {@return the text} */
   public String text() {
     return fields.string("text");
   }

@@ -21,7 +21,7 @@ public final class Tool extends Described {
     return fields.optionalMap("outputSchema");
   }
 
-  /** {@return its annotations, or null} */
+  /** {@return what the server claims about it, or null} */
   public ToolAnnotations annotations() {
     return fields.optional("annotations", ToolAnnotations::new);
   }

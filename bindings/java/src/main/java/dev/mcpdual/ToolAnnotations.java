@@ -10,27 +10,27 @@ public final class ToolAnnotations extends McpValue {
     super(fields);
   }
 
-  /** {@return its title, or null} */
+  /** {@return the name to show to people, or null} */
   public String title() {
     return fields.optionalString("title");
   }
 
-  /** {@return its {@code readOnlyHint}, or null} */
+  /** {@return whether it changes nothing, or null} */
   public Boolean readOnlyHint() {
     return fields.optionalFlag("readOnlyHint");
   }
 
-  /** {@return its {@code destructiveHint}, or null} */
+  /** {@return whether it may destroy something, or null} */
   public Boolean destructiveHint() {
     return fields.optionalFlag("destructiveHint");
   }
 
-  /** {@return its {@code idempotentHint}, or null} */
+  /** {@return whether a second call has no further effect, or null} */
   public Boolean idempotentHint() {
     return fields.optionalFlag("idempotentHint");
   }
 
-  /** {@return its {@code openWorldHint}, or null} */
+  /** {@return whether it reaches things outside the server, or null} */
   public Boolean openWorldHint() {
     return fields.optionalFlag("openWorldHint");
   }

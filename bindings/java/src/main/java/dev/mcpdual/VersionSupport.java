@@ -10,12 +10,12 @@ public final class VersionSupport extends McpValue {
     super(fields);
   }
 
-  /** {@return its version} */
+  /** {@return the version} */
   public String version() {
     return fields.string("version");
   }
 
-  /** {@return its supported, or null} */
+  /** {@return whether it is supported, or null} */
   public Boolean supported() {
     return fields.optionalFlag("supported");
   }
@@ -25,7 +25,7 @@ public final class VersionSupport extends McpValue {
     return fields.string("evidence");
   }
 
-  /** {@return its detail} */
+  /** {@return the evidence in words} */
   public String detail() {
     return fields.string("detail");
   }
