@@ -106,6 +106,11 @@ impl Authorizer {
         Ok((current.header.clone(), current.identity))
     }
 
+    /// Whether the next request will first ask for a token, which may be another user's.
+    pub fn may_change_user(&self) -> bool {
+        self.due_for_renewal().is_some()
+    }
+
     /// The token's serial, if it is time to renew it.
     fn due_for_renewal(&self) -> Option<u64> {
         let current = self.current.read();

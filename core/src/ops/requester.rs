@@ -54,9 +54,18 @@ impl Requester {
         )))
     }
 
+    /// Whether an earlier result may answer `request`. Not while the token is due, as the next may be another user's.
+    fn may_reuse(&self, request: &Request) -> bool {
+        #[cfg(feature = "auth")]
+        if self.connector.transport.may_change_user() {
+            return false;
+        }
+        !request.options.fresh
+    }
+
     /// The result of detection's probe, if `request` would only ask the same again. It is given out once.
     pub fn take_probe_result(&self, request: &Request, method: &str) -> Option<JsonObject> {
-        let is_the_same = !request.has_own_context && !request.options.fresh && request.params.len() == 0;
+        let is_the_same = !request.has_own_context && self.may_reuse(request) && request.params.len() == 0;
         is_the_same.then(|| self.memory.take_probe_result(method)).flatten()
     }
 
@@ -78,7 +87,7 @@ impl Requester {
         self.connector.connect(call).await?;
         let (cache, key) = (&self.memory.cache, CacheKey { method, subject, elicits: call.elicits });
         let (asked_at, epoch) = (Instant::now(), cache.epoch());
-        if !request.options.fresh
+        if self.may_reuse(request)
             && let Some(result) = cache.get(&key, asked_at)
         {
             return Ok(result);

@@ -105,6 +105,11 @@ impl Transport {
         }
     }
 
+    #[cfg(feature = "auth")]
+    pub fn may_change_user(&self) -> bool {
+        matches!(self, Self::Http(http) if http.may_change_user())
+    }
+
     /// The transport that can log in.
     #[cfg(feature = "auth")]
     pub fn logins(&self) -> Result<&http::Http> {

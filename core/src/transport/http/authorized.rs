@@ -26,6 +26,10 @@ impl Http {
         self.authorizer_for(headers).is_some_and(Authorizer::can_log_in)
     }
 
+    pub fn may_change_user(&self) -> bool {
+        self.authorizer.as_ref().is_some_and(Authorizer::may_change_user)
+    }
+
     /// For a message that is not worth a renewal.
     pub(super) fn credential_as_it_is(&self, headers: &HeaderMap) -> Credential {
         let (header, identity) = self.authorizer_for(headers).map(Authorizer::credential).unwrap_or_default();

@@ -54,6 +54,32 @@ fn the_callback_is_asked_again_when_its_lifetime_has_passed() {
     }
 }
 
+#[test]
+fn no_earlier_result_is_served_once_the_token_is_due() {
+    for (lifetime, expected) in [(Duration::ZERO, "Bearer bob"), (Duration::from_secs(3600), "Bearer ada")] {
+        let server = HttpServer::scripted(Kind::Modern, |x| {
+            let user = x.message().header("authorization").unwrap().to_owned();
+            x.result(json!({
+                "resultType": "complete", "ttlMs": 600_000, "cacheScope": "private",
+                "supportedVersions": ["2026-07-28"], "capabilities": {},
+                "tools": [{"name": user}], "contents": [{"uri": "a://b", "text": user}],
+            }));
+        });
+        let user = Arc::new(Mutex::new("ada"));
+        let current = user.clone();
+        let auth = Auth::token_callback(move |_| {
+            Ok(Token { value: (*current.lock().unwrap()).into(), lifetime: Some(lifetime) })
+        });
+        let (reader, lister) = (client(&server, auth.clone()), client(&server, auth));
+        let read = || reader.read_resource("a://b").wait().unwrap().contents[0].text.clone().unwrap();
+        assert_eq!([read(), read()], ["Bearer ada"; 2]);
+        lister.connect().wait().unwrap();
+        *user.lock().unwrap() = "bob";
+        assert_eq!(read(), expected);
+        assert_eq!(lister.list_tools().wait().unwrap().tools[0].name, expected);
+    }
+}
+
 /// Subscriptions whose streams have just broken, on a client that runs `on_ask` for a new token at every request.
 fn broken_subscriptions<const N: usize>(
     server: &HttpServer,
