@@ -113,6 +113,16 @@ impl Member {
         }
     }
 
+    /// Whether it is enabled and has never sent `list`.
+    pub fn lacks(&mut self, list: &List) -> bool {
+        !self.is_disabled && self.list_state(list).listing.is_none()
+    }
+
+    /// Like `lacks`, but false once the server or that list has failed.
+    pub fn is_yet_to_send(&mut self, list: &List) -> bool {
+        self.lacks(list) && self.error().is_none() && self.list_state(list).failure.is_none()
+    }
+
     fn is_ready(&self) -> bool {
         matches!(self.health, Some((Ok(()), _)))
     }

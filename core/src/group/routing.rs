@@ -81,7 +81,7 @@ impl Servers {
     }
 
     /// A URI does not name its server. Unless the caller has `chosen` one, it is the server that lists the URI, or else
-    /// the one that lists a template for it.
+    /// the one that lists a template for it. A template counts only once every server has sent its lists.
     async fn server_with_resource(
         self: &Arc<Self>,
         job: &Job,
@@ -107,13 +107,31 @@ impl Servers {
         };
         let mut found = Vec::new();
         for list in [List::RESOURCES, List::TEMPLATES] {
-            if found.is_empty() && holders(list).is_empty() {
+            let is_incomplete = self.members.lock().iter_mut().any(|member| member.is_yet_to_send(list));
+            if is_incomplete || holders(list).is_empty() {
                 Box::pin(self.refresh(job, list, false)).await?;
             }
-            found = if found.is_empty() { holders(list) } else { found };
+            found = holders(list);
+            if !found.is_empty() {
+                break;
+            }
+        }
+        let (mut is_listed, mut absent) = (false, Vec::new());
+        for member in self.members.lock().iter_mut() {
+            for list in [List::RESOURCES, List::TEMPLATES] {
+                is_listed |= member.list_state(list).listing.as_ref().is_some_and(|it| it.own.contains_key(&*uri));
+            }
+            if member.lacks(List::RESOURCES) || member.lacks(List::TEMPLATES) {
+                absent.push(member.name.clone());
+            }
         }
         let problem = match &found[..] {
-            [only] => return Ok(only.clone()),
+            [only] if is_listed || absent.is_empty() => return Ok(only.clone()),
+            [only] => format!(
+                "that resource only fits a template of {}, and may belong to a server that has not sent its lists: {}",
+                printable(only),
+                printable(&absent.join(", "))
+            ),
             [] => "no server of the group lists that resource".into(),
             several => {
                 format!("more than one server of the group has that resource: {}", printable(&several.join(", ")))

@@ -180,6 +180,39 @@ fn prompts_resources_and_completions_reach_their_server() {
 }
 
 #[test]
+fn a_template_takes_no_read_while_a_server_is_absent() {
+    let (good, late) = (HttpServer::start(Kind::Modern), HttpServer::scripted(Kind::Modern, |x| x.hang()));
+    for (other, connecting) in [(json!({"url": late.url()}), 1), (json!({"command": "mcpdual-no-such-program"}), 0)] {
+        let servers = json!({"good": {"url": good.url()}, "other": other, "off": {"disabled": true}});
+        let group = Group::with_wait(config(servers), Options::new(), Duration::from_secs(2)).unwrap();
+        status_with(&group, connecting);
+        let error = group.read_resource("fixture://notes/7").wait().unwrap_err();
+        assert!(error.message().ends_with("its lists: other. Name the server to ask"), "{error}");
+        group.read_resource("fixture://text").wait().unwrap();
+    }
+    assert_eq!(good.wire().count("resources/read"), 2);
+}
+
+#[test]
+fn a_late_server_with_the_same_resource_is_seen() {
+    let gate = Arc::new(std::sync::RwLock::new(()));
+    let (closed, waiting) = (gate.write().unwrap(), gate.clone());
+    let late = HttpServer::scripted(Kind::Modern, move |x| {
+        drop(waiting.read());
+        x.standard()
+    });
+    let good = HttpServer::start(Kind::Modern);
+    let servers = json!({"good": {"url": good.url()}, "late": {"url": late.url()}});
+    let group = Group::with_wait(config(servers), Options::new(), Duration::from_secs(2)).unwrap();
+    status_with(&group, 1);
+    let early = group.read_resource("fixture://text").wait();
+    drop(closed);
+    early.unwrap();
+    status_with(&group, 0);
+    assert!(group.read_resource("fixture://text").wait().unwrap_err().message().contains("good, late"));
+}
+
+#[test]
 fn a_name_that_no_model_api_accepts_is_fitted_and_still_routed() {
     let own = format!("files.read/{}", "é".repeat(80));
     let tools = json!({"resultType": "complete", "tools": [{"name": own}]});
