@@ -21,7 +21,9 @@ use crate::base::names::{self, BEGIN_LOGIN, BROWSER, LOGIN, ON_AUTHORIZE};
 use crate::base::target::shown;
 use crate::base::topic::Topic;
 use crate::net::header_value;
-use crate::runtime::{Job, Turns};
+use crate::runtime::{Job, Turns, spawn};
+
+const LAST_SAVE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Authorizer {
     server: Arc<ProtectedServer>,
@@ -78,11 +80,32 @@ impl Authorizer {
         }
     }
 
-    /// Retries a save that failed. Loading the login does that.
+    /// Retries a save that failed, as the client closes.
     pub async fn save_unsaved(&self, job: &Job) -> Result<()> {
-        match &self.source {
-            Source::OAuth(oauth) if oauth.store.has_unsaved_login() => oauth.stored(job).await.map(drop),
-            _ => Ok(()),
+        let Source::OAuth(oauth) = &self.source else { return Ok(()) };
+        let loss = |error: Error| error.adding(&format!("The login for {} is not saved", self.server.reporter.label));
+        oauth.store.save_unsaved(job).await.map_err(loss)
+    }
+
+    /// Like `save_unsaved`, when no call waits for the outcome. Only a file can be reached then. Exit waits for it.
+    pub fn save_unsaved_in_background(&self) {
+        let Source::OAuth(oauth) = &self.source else { return };
+        if !(oauth.store.is_file() && oauth.store.has_unsaved_login()) {
+            return;
+        }
+        let warn = |server: &ProtectedServer, error: Error| {
+            log::warn!("{}: the login is not saved: {error}", server.reporter.label);
+        };
+        let (oauth, cleanup) = (oauth.clone(), self.server.cleanups.begin_refresh());
+        let spawned = spawn(async move {
+            let job = Job::background(&oauth.server.questions, LAST_SAVE_PATIENCE);
+            if let Err(error) = oauth.store.save_unsaved(&job).await {
+                warn(&oauth.server, error);
+            }
+            drop(cleanup);
+        });
+        if let Err(error) = spawned {
+            warn(&self.server, error);
         }
     }
 

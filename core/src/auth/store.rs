@@ -117,6 +117,13 @@ impl Store {
         })
     }
 
+    /// Tries again to save the login, if its last save failed.
+    pub async fn save_unsaved(&self, job: &Job) -> Result<()> {
+        let unsaved = self.unsaved.lock()[Slot::Current as usize].clone();
+        let Some(change) = unsaved else { return Ok(()) };
+        self.apply(job, Slot::Current, &change, None).await.map(drop)
+    }
+
     /// Replaces whatever is stored. Even if that fails, the login is not lost while this client lives.
     pub async fn save(&self, job: &Job, slot: Slot, login: Option<Login>) -> Result<()> {
         let old = self.read(job, slot).await.unwrap_or_else(|_| self.last_seen.lock()[slot as usize].clone());
@@ -128,10 +135,7 @@ impl Store {
 
     /// Checks, before a refresh, that the refreshed `login` can be saved. The caller holds `lock`.
     pub async fn reserve(&self, job: &Job, login: &Login) -> Result<Option<Room>> {
-        let unsaved = self.unsaved.lock()[Slot::Current as usize].clone();
-        if let Some(change) = unsaved {
-            self.apply(job, Slot::Current, &change, None).await?;
-        }
+        self.save_unsaved(job).await?;
         match &self.place {
             // With no refresh token, as with client credentials, a failed save loses nothing.
             _ if login.refresh_token.is_none() => Ok(None),

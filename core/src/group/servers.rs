@@ -322,10 +322,12 @@ impl Servers {
         self.closing.fire(Stop::Closed);
         let clients: Vec<_> = self.members.lock().iter().filter_map(|member| member.client.clone()?.ok()).collect();
         clients.iter().for_each(|client| client.engine.begin_close());
+        // One server's failure must not cost another its last save.
+        let mut outcome = Ok(());
         for client in clients {
-            client.engine.finish_close(job).await?;
+            outcome = outcome.and(client.engine.finish_close(job).await);
         }
-        Ok(())
+        outcome
     }
 }
 

@@ -70,6 +70,15 @@ impl Engine {
         self.requester.memory.forget_results();
     }
 
+    /// Like `begin_close`, when no `finish_close` will follow.
+    pub fn close_unawaited(&self) {
+        self.begin_close();
+        #[cfg(feature = "auth")]
+        if let Ok(http) = self.connector().transport.logins() {
+            http.save_login_in_background();
+        }
+    }
+
     /// Waits for what `begin_close` started. A refresh that is still under way may ask `job`'s host to save its login.
     pub async fn finish_close(&self, job: &Job) -> Result<()> {
         self.requester.questions.serve(job, self.cleanups.finished()).await?;

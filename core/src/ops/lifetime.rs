@@ -54,7 +54,7 @@ impl Drop for OpenClient {
             // Any clean-up would end the parent's server, session or connections.
             return std::mem::forget((self.engine.clone(), self._questions.clone()));
         }
-        self.engine.begin_close();
+        self.engine.close_unawaited();
         ENGINES.get().lock().remove(self.registration);
     }
 }
@@ -68,7 +68,7 @@ pub fn shutdown() {
     let deadline = after(EXIT_DEADLINE);
     let engines: Vec<_> = ENGINES.get().lock().iter().filter_map(|(_, engine)| engine.upgrade()).collect();
     for engine in engines {
-        engine.begin_close();
+        engine.close_unawaited();
         engine.requester.questions.abandon();
     }
     Cleanups::wait_for_all(deadline);

@@ -49,6 +49,12 @@ impl Http {
         }
     }
 
+    pub fn save_login_in_background(&self) {
+        if let Some(authorizer) = &self.authorizer {
+            authorizer.save_unsaved_in_background();
+        }
+    }
+
     /// Sends a harmless request with no token.
     async fn ask_for_challenge(&self, job: &Job) -> Result<Refusal> {
         let (version, method) = (Era::Modern.newest(), method::LIST_TOOLS);

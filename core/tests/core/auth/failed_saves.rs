@@ -131,6 +131,34 @@ fn an_unsaved_refresh_is_saved_though_another_client_has_tried_the_spent_token()
 }
 
 #[test]
+fn a_close_that_cannot_save_the_login_says_so_and_still_closes() {
+    for place in Place::each() {
+        let (server, first) = with_unsaved_refresh(&place);
+        let error = first.close().wait().unwrap_err();
+        assert!(error.message().contains("is not saved") && !error.message().contains("fixture-refresh"), "{error}");
+        assert_eq!(echo(&first, "hi").unwrap_err().kind(), ErrorKind::Closed);
+        place.set_broken(false);
+        first.close().wait().unwrap();
+        assert_stored_login_refreshes(&server, &place);
+    }
+}
+
+#[test]
+fn an_unsaved_refresh_reaches_its_file_at_a_drop_or_a_shutdown() {
+    crate::transport::in_own_process(&[], || {
+        for is_dropped in [true, false] {
+            let place = Place::File(Logins::new().into());
+            let (server, first) = with_unsaved_refresh(&place);
+            let spent = place.login(&server);
+            place.set_broken(false);
+            let _kept = (!is_dropped).then_some(first);
+            mcpdual_core::shutdown();
+            assert_ne!(place.login(&server)["refreshToken"], spent["refreshToken"]);
+        }
+    });
+}
+
+#[test]
 fn an_unsaved_refresh_does_not_undo_a_logout() {
     for place in Place::each() {
         let (server, first) = with_unsaved_refresh(&place);
