@@ -89,7 +89,7 @@ pub(super) fn is_name(text: &str) -> bool {
     text.split(JOINERS).all(|piece| is_plain(piece) || is_numbered_word(piece))
 }
 
-fn is_short_name(text: &str) -> bool {
+pub(super) fn is_short_name(text: &str) -> bool {
     let starts_like_a_key = text.starts_with("sk-") || text.starts_with("sk_");
     text.len() <= SHORT && !starts_like_a_key && text.split(JOINERS).all(is_plain)
 }

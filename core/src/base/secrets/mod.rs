@@ -66,7 +66,9 @@ impl Secrets {
         let values = pairs.map(|pair| pair.split_once('=').map_or(pair, |(_name, value)| value));
         let in_path = harmless::segments(url.path()).filter_map(|(segment, is_secret)| is_secret.then_some(segment));
         let in_path = in_path.flat_map(|segment| [segment, segment.rsplit(['=', ':']).next().unwrap_or_default()]);
-        for part in values.chain(in_path).chain([url.password().unwrap_or(url.username())]) {
+        // A token may stand as the user, with or without a password.
+        let user = Some(url.username()).filter(|user| url.password().is_none() || !harmless::is_short_name(user));
+        for part in values.chain(in_path).chain(user).chain(url.password()) {
             self.add_decoded(part);
         }
     }
@@ -256,6 +258,20 @@ mod tests {
         let mut secrets = Secrets::default();
         values.iter().for_each(|value| secrets.add(value));
         secrets
+    }
+
+    #[test]
+    fn a_urls_user_is_masked_unless_it_is_a_plain_word_before_a_password() {
+        for (userinfo, expected) in [
+            ("Zk3vQ9xT1b:x-oauth-basic", "***:***"),
+            ("Zk3vQ9xT1b:", "***:"),
+            ("swordfish", "***"),
+            ("admin:swordfish", "admin:***"),
+        ] {
+            let mut secrets = Secrets::default();
+            secrets.add_url(&format!("https://{userinfo}@example.com").parse().unwrap());
+            assert_eq!(secrets.mask(userinfo), expected);
+        }
     }
 
     proptest! {
