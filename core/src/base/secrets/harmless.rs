@@ -16,6 +16,11 @@ const LONGEST_PATH: usize = 4096;
 /// Most words with a digit look like passwords. These are known not to be.
 const WORDS_WITH_DIGITS: [&str; 9] =
     ["base64", "http2", "latin1", "neo4j", "oauth2", "python2", "python3", "sha256", "sqlite3"];
+/// Long dotted text may be a passphrase, unless it ends in one of these or in two letters.
+const USUAL_ENDINGS: &str = "app biz cloud com corp dev edu example gov home info internal invalid lan local localdomain \
+    localhost net online org site svc tech test xyz \
+    bat cfg cjs cmd conf crt csv dll duckdb env exe html ini jar json jsonc jsonl lock log mjs pdf pem php sock sql \
+    sqlite sqlite3 toml tsx txt wasm xlsx xml yaml yml zip";
 const JOINERS: [char; 3] = ['-', '_', '.'];
 
 /// Whether an argument or a part of one can be shown. A relative path starts at `folder`.
@@ -104,8 +109,20 @@ pub(super) fn is_flag(text: &str) -> bool {
 
 /// Such as `db.example.com`, `localhost:5432` or `[::1]:80`.
 fn is_host(text: &str) -> bool {
+    could_be_a_host(text) && (text.contains(':') || is_short_or_ends_as_usual(text))
+}
+
+fn could_be_a_host(text: &str) -> bool {
     let host = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host);
     host.split('.').all(is_short_name) || text.parse::<std::net::SocketAddr>().is_ok()
+}
+
+fn is_short_or_ends_as_usual(text: &str) -> bool {
+    let is_usual = |end: &str| {
+        (end.len() == 2 && end.bytes().all(|byte| byte.is_ascii_alphabetic()))
+            || USUAL_ENDINGS.split(' ').any(|usual| usual.eq_ignore_ascii_case(end))
+    };
+    text.len() <= SHORT || text.rsplit_once('.').is_some_and(|(_, end)| is_usual(end))
 }
 
 /// A name that only a package or an image would have.
@@ -127,7 +144,7 @@ fn is_plain_url(text: &str) -> bool {
     // The parser drops white space, dot segments and more, so the text itself is looked at.
     let Some((scheme, rest)) = text.split_once("://") else { return false };
     let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-    scheme.split(['+', ':']).all(is_short_name) && is_host(host) && segments(path).all(|(_, is_secret)| !is_secret)
+    scheme.split(['+', ':']).all(is_short_name) && could_be_a_host(host) && segments(path).all(|(_, is_secret)| !is_secret)
 }
 
 /// The segments of a URL's path, each with whether it may be a secret.
@@ -173,7 +190,7 @@ pub(super) fn is_path(text: &str, folder: &Path) -> bool {
     let mut names = rest.split(SLASHES).filter(|name| !name.is_empty());
     if !is_rooted {
         let is_part = if has_extension(rest) { is_name } else { is_short_name };
-        return names.all(is_part);
+        return names.all(is_part) && (rest.contains(SLASHES) || is_short_or_ends_as_usual(rest));
     }
     // Below a real or readable folder, only a name that is long enough for a key is in doubt.
     let is_file_name = |name: &str| {

@@ -179,6 +179,8 @@ fn a_secret_in_an_argument_is_masked_whole_and_alone() {
         (&["sk-abcdefgh"], "sk-abcdefgh"),
         (&["sk-proj-4fT9xQ2mL7vB"], "sk-proj-4fT9xQ2mL7vB"),
         (&["correct-horse-battery-staple"], "correct-horse-battery-staple"),
+        (&["correct.horse.battery.staple"], "correct.horse.battery.staple"),
+        (&["--login=correct.horse.battery.stapler"], "correct.horse.battery.stapler"),
         (&["/K7MDENG/bPxRfiCY/q2"], "/K7MDENG/bPxRfiCY/q2"),
         (&["3f2b8c1e-7a4d-4e9b-b1c2-5d6e7f8a9b0c"], "3f2b8c1e-7a4d-4e9b-b1c2-5d6e7f8a9b0c"),
         (&["4111111111111111"], "4111111111111111"),
@@ -208,6 +210,8 @@ fn harmless_arguments_stay_readable() {
         "@modelcontextprotocol/server-filesystem @upstash/context7-mcp@1.0.3 mcp-server-git==0.6.2",
         "ghcr.io/github/github-mcp-server:latest -e GITHUB_PERSONAL_ACCESS_TOKEN npx -y some-quite-long-package",
         "stdio streamable-http DEBUG readOnly python3 8080 0.5 30s 2025-03-26 us-east-1 LOG_LEVEL=debug",
+        "orders.example.com orders.example.co.uk orders.staging.cluster:5432 https://orders.staging.cluster",
+        "production-settings.yaml docker-compose.override.yml",
         "localhost:5432 127.0.0.1 https://api.example.com/v1/servers/github/mcp postgresql://localhost/app",
     ];
     for line in lines {
