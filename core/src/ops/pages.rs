@@ -49,6 +49,10 @@ pub(super) struct Pages {
     identities: HashSet<Box<str>>,
     cursors: HashSet<String>,
     items: String,
+    /// The items of the page before, as they were sent.
+    previous_items: String,
+    /// The first identity that came twice, other than by a page being sent again.
+    pub first_repeat: Option<String>,
     /// The first page without its items. Its `ttlMs` and `cacheScope` are the strictest of all the pages.
     frame: Option<JsonObject>,
 }
@@ -61,6 +65,8 @@ impl Pages {
             identities: HashSet::default(),
             cursors: HashSet::default(),
             items: String::new(),
+            previous_items: String::new(),
+            first_repeat: None,
             frame: None,
         }
     }
@@ -70,10 +76,14 @@ impl Pages {
         let array = page.get(self.list.member).unwrap_or("[]");
         let known_before = self.identities.len();
         let mut is_untouched = page.get(self.list.member).is_some();
+        let is_sent_again = array == self.previous_items;
         let mut kept: Vec<Cow<str>> = Vec::new();
         for item in page.items(self.list.member) {
             let identity = item.as_ref().and_then(|item| item.str(self.list.identity));
             let is_repeat = identity.as_deref().is_some_and(|identity| !self.identities.insert(identity.into()));
+            if is_repeat && !is_sent_again && self.first_repeat.is_none() {
+                self.first_repeat = identity.as_deref().map(String::from);
+            }
             let item = item.unwrap_or_default();
             let text = (!is_repeat && admit(identity.as_deref(), &item)).then(|| self.text_of(&item, array));
             is_untouched &= matches!(text, Some(Cow::Borrowed(_)));
@@ -91,6 +101,7 @@ impl Pages {
             return NextStep::Done(page);
         }
 
+        array.clone_into(&mut self.previous_items);
         for unclosed in kept {
             self.items.extend([if self.items.is_empty() { "[" } else { "," }, &unclosed, "}"]);
         }

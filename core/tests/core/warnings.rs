@@ -114,3 +114,17 @@ fn a_late_server_is_one_warning() {
         assert_warned(&["late is left out of the group's tools: no answer in time"]);
     });
 }
+
+#[test]
+fn repeated_items_are_one_warning_and_a_repeated_page_is_none() {
+    in_own_process(&[], || {
+        logs::capture(logs::LevelFilter::Warn);
+        for (names, expected) in [(&["a", "b", "a", "b"][..], &["is a repeat, such as a"][..]), (&["a", "b"], &[])] {
+            let prompts: Value = names.iter().map(|name| json!({"name": name})).collect();
+            let page = json!({"resultType": "complete", "prompts": prompts, "nextCursor": "same"});
+            let server = answering(Kind::Modern, "prompts/list", move |x| x.result(&page));
+            assert_eq!(server.client().list_prompts().wait().unwrap().prompts.len(), 2);
+            assert_warned(expected);
+        }
+    });
+}
