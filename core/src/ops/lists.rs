@@ -57,7 +57,8 @@ pub(super) async fn fetch(
         match pages.add(page, |identity, item| keeps_item(requester, list, identity, item)) {
             NextStep::Done(result) => {
                 if let Some(repeat) = &pages.first_repeat {
-                    let (items, identity, repeat) = (list.member, list.identity, requester.reporter.secrets.quote(repeat));
+                    let (items, identity, repeat) =
+                        (list.member, list.identity, requester.reporter.secrets.quote(repeat));
                     log::warn!("{label}: leaving out {items} whose {identity} is a repeat, such as {repeat}");
                 }
                 return Ok(result);

@@ -144,7 +144,9 @@ fn is_plain_url(text: &str) -> bool {
     // The parser drops white space, dot segments and more, so the text itself is looked at.
     let Some((scheme, rest)) = text.split_once("://") else { return false };
     let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
-    scheme.split(['+', ':']).all(is_short_name) && could_be_a_host(host) && segments(path).all(|(_, is_secret)| !is_secret)
+    scheme.split(['+', ':']).all(is_short_name)
+        && could_be_a_host(host)
+        && segments(path).all(|(_, is_secret)| !is_secret)
 }
 
 /// The segments of a URL's path, each with whether it may be a secret.
