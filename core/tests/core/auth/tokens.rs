@@ -71,9 +71,10 @@ fn no_earlier_result_is_served_once_the_token_is_due() {
             Ok(Token { value: (*current.lock().unwrap()).into(), lifetime: Some(lifetime) })
         });
         let (reader, lister) = (client(&server, auth.clone()), client(&server, auth));
+        // Only the first client of a server probes it.
+        lister.connect().wait().unwrap();
         let read = || reader.read_resource("a://b").wait().unwrap().contents[0].text.clone().unwrap();
         assert_eq!([read(), read()], ["Bearer ada"; 2]);
-        lister.connect().wait().unwrap();
         *user.lock().unwrap() = "bob";
         assert_eq!(read(), expected);
         assert_eq!(lister.list_tools().wait().unwrap().tools[0].name, expected);
@@ -177,7 +178,7 @@ fn options_that_cannot_work_are_refused_at_once() {
         (Auth::client_credentials("id"), "needs client_secret or"),
         (Auth::client_credentials("id").client_secret("s").private_key_file("k"), "not both"),
         (Auth::client_credentials("id").private_key_file(Logins::new().path), "private_key_file"),
-        (Auth::oauth().client_metadata_url("https://app.invalid"), "has a path"),
+        (Auth::oauth().client_metadata_url("https://app.invalid"), "have a path"),
         (Auth::oauth().redirect_uri("http://app.invalid/callback"), "HTTPS, or HTTP on loopback"),
     ] {
         assert_fails(Client::new(server.url(), Options::new().auth(auth)), ErrorKind::Config, text);
