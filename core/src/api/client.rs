@@ -1,4 +1,4 @@
-//! The client and its operations.
+//! The client. Most of its methods, such as `call_tool`, are declared in `operations.rs`.
 
 use std::fmt;
 use std::sync::Arc;

@@ -86,6 +86,7 @@ impl Authorizer {
         }
     }
 
+    /// Whether it uses OAuth at all. `Situation::can_log_in` is narrower.
     pub fn can_log_in(&self) -> bool {
         matches!(self.source, Source::OAuth(_))
     }
@@ -269,6 +270,7 @@ impl Authorizer {
         Ok(failure(format!("{} answered with HTTP {status}: it wants {what}. {advice}", self.server.reporter.label)))
     }
 
+    /// Makes `login`'s token the one that requests carry. `is_new` says that it has just come from a new login.
     fn adopt(&self, login: Option<&Login>, is_new: bool) -> Result<()> {
         let token = login.and_then(|login| login.access_token.clone());
         let header = token.as_deref().map(bearer).transpose().map_err(|error| error.with_kind(ErrorKind::Auth))?;
@@ -292,6 +294,8 @@ impl Authorizer {
         Ok(())
     }
 
+    /// Runs the operation `login`, `begin_login`, `finish_login` or `logout`. A refused request goes to `recover`.
+    ///
     /// `params` has `redirect` for `Finish`, unless it is to wait on loopback. `refusal` asks the server what it wants.
     pub async fn run(
         &self,

@@ -84,6 +84,7 @@ impl Login {
         self.refresh_token.is_some() || self.uses_client_credentials
     }
 
+    /// Adds this login's secrets to those that are masked.
     pub fn teach(&self, secrets: &Secrets) {
         let verifier = self.pending.as_ref().map(|pending| &pending.verifier);
         let all = [&self.access_token, &self.refresh_token, &self.client.secret].map(Option::as_ref);

@@ -148,6 +148,7 @@ impl OAuth {
         Ok(self.settings.browser && job.off_the_clock(job.offload(move || webbrowser::open(&url).is_ok())).await?)
     }
 
+    /// Sends the user to the login page, and returns the URL that their browser was redirected to.
     async fn send_user(&self, job: &Job, request: JsonObject) -> Result<String> {
         let is_opened = self.open_browser(job, &request).await?;
         if self.settings.has_authorize_handler {
@@ -183,6 +184,7 @@ impl OAuth {
         self.abandon(job).await.map(|()| login)
     }
 
+    /// Checks the redirect, trades its code for tokens, and saves the login.
     async fn redeem(&self, job: &Job, begun: Option<Login>, redirect: &str) -> Result<Login> {
         let Some((login, pending)) = begun.as_ref().and_then(|login| Some((login, login.pending.as_ref()?))) else {
             return Err(failure(format!(
@@ -227,7 +229,7 @@ impl OAuth {
         Ok((web, found, earlier))
     }
 
-    /// A login that has everything but its tokens.
+    /// A login that has everything but its tokens. This is where a client is registered, if need be.
     async fn draft(
         &self,
         web: Web<'_>,

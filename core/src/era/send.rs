@@ -26,7 +26,8 @@ pub(crate) enum Diagnosis {
 }
 
 impl Connector {
-    /// Sends `rpc` and returns its result. It resends at most once, and checks the era at most once.
+    /// Sends `rpc` and returns its result. It may go again once after getting no answer, and once after a refusal
+    /// that has the era checked.
     pub async fn send(&self, mut connection: Arc<Connection>, rpc: &RpcRequest<'_>) -> Result<JsonObject> {
         let (mut resent, mut rechecked) = (false, false);
         loop {

@@ -51,6 +51,7 @@ async fn run_rounds(
         let continues = params.get("requestState").is_some() || params.get("inputResponses").is_some();
         let has_effects = is_tool || continues;
         let rpc = RpcRequest { has_effects, continues, ..RpcRequest::new(call, method, &params) };
+        // `has_headers` is true of HTTP, whether or not this call has any of its own.
         let result = if method == method::CALL_TOOL && requester.connector.transport.has_headers() {
             tools::call_with_headers(requester, &rpc).await?
         } else {

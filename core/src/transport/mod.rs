@@ -1,6 +1,6 @@
-//! Carries one message to a server and brings back what it says. Knows nothing of eras or operations.
+//! Carries one message to a server and brings back what it says. It is told the dialect, and never detects it.
 //!
-//! The layers above never ask which transport they have. Each method here does what fits either.
+//! The layers above ask what a transport can do, as with `has_headers`, and never which one it is.
 
 mod buffers;
 mod density;

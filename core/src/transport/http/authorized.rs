@@ -1,4 +1,4 @@
-//! Puts the client's token on a request, and has a token that the server refuses replaced.
+//! Puts the client's token on a request, and gets another token if the server refuses it.
 
 use std::sync::Arc;
 
@@ -69,7 +69,8 @@ fn refusal_in(head: &Head) -> Refusal {
 }
 
 impl<'a> Exchange<'a> {
-    /// Sends the request again once its token has been replaced, unless it may have run.
+    /// Sends the request with the client's token. If that is refused and replaced, it sends the request again, unless
+    /// it has effects and may have run. A refusal that stands is `Ok` too, and is read as the reply.
     pub(super) async fn post_authorized(
         &mut self,
         http: &'a Arc<Http>,

@@ -35,7 +35,7 @@ const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 pub(crate) struct Http {
     pub(super) reporter: Arc<Reporter>,
     location: Location,
-    /// Those of every request.
+    /// The headers that every request has.
     headers: HeaderMap,
     client: Arc<HttpClient>,
     cookies: Cookies,
