@@ -18,7 +18,6 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::admission::{self, Permit, Purpose};
 use super::failure::{Failure, MOST_HEAD_BYTES};
-use super::keep_alive::BACK_TO_BACK;
 use super::pool::DRAIN_PATIENCE;
 use super::stream::Stream;
 use super::{Request, tls};
@@ -125,7 +124,7 @@ impl Http2 {
     /// Like `condition`, but first reads what has come if it is idle. No loop may have looked at it for a while.
     pub fn fresh_condition(&self, now: Instant) -> Condition {
         match self.condition(now) {
-            Condition::Idle(idle) if idle > BACK_TO_BACK => {
+            Condition::Idle(_) => {
                 self.signals.must_read.store(true, Relaxed);
                 self.task.run();
                 self.condition(now)

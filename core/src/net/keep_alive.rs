@@ -3,8 +3,6 @@
 //! A request that meets the server's close on the way has an unknown outcome, and a tool call cannot be repeated. So a
 //! connection is not used when it has been idle for just about as long as its server may allow.
 
-/// A connection that is used again this soon is not asked whether it is still open.
-pub(super) const BACK_TO_BACK: Duration = Duration::from_micros(200);
 use std::time::Duration;
 
 /// The usual limits of servers and balancers, in seconds.

@@ -18,11 +18,11 @@ pub(super) use self::head::{Head, encode_connect, encode_head};
 use self::input::Input;
 use super::body::Turns;
 use super::failure::Failure;
-use super::keep_alive::BACK_TO_BACK;
 use super::stream::Stream;
 
 /// What is left of a body that nobody needs is read this many times at most, and then its connection is closed.
 const MOST_DRAINING_READS: usize = 4;
+const BACK_TO_BACK: Duration = Duration::from_micros(200);
 /// A body up to this size is copied behind its head, since one slice is cheaper to send than two.
 const MOST_COPIED_BYTES: usize = 2048;
 
