@@ -29,11 +29,11 @@ macro_rules! operations {
                     self.call($op, $body)
                 }
             )*}}
-
-            describe!(|api| {$(
-                describe_operation!(api, [$($doc),*] $name $params $(is $trait)? on $owners -> $result);
-            )*});
         )*
+
+        describe!(|api| {$($(
+            describe_operation!(api, [$($doc),*] $name $params $(is $trait)? on $owners -> $result);
+        )*)*});
 
         /// The operation that has this name in JSON.
         pub(crate) fn named_operation(name: &str) -> Option<Op> {

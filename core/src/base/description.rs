@@ -22,6 +22,7 @@ inventory::collect!(Declaration);
 pub fn describe_api() -> String {
     let mut declarations: Vec<_> = inventory::iter::<Declaration>().collect();
     declarations.sort_by_key(|declaration| declaration.place);
+    assert!(declarations.is_sorted_by(|one, next| one.place < next.place), "one macro uses describe! twice");
     let mut api = Api::default();
     declarations.iter().for_each(|declaration| (declaration.add_to)(&mut api));
     serde_json::to_string_pretty(&api).expect("the description is plain data")

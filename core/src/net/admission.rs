@@ -15,6 +15,7 @@ use crate::base::process::PerProcess;
 
 /// What a server may have even when the others have used up the budget.
 const GUARANTEED: usize = 2;
+const LONG_LINE: usize = 256;
 /// How long running out of descriptors lowers the process's bound.
 pub(super) const SHORTAGE_LIFE: Duration = Duration::from_secs(1);
 
@@ -110,6 +111,7 @@ impl Drop for OpenSocket {
 pub(super) struct Line {
     length: AtomicUsize,
     first: Turn<()>,
+    shortened: Notify,
 }
 
 pub(super) struct Place<'a> {
@@ -120,6 +122,17 @@ pub(super) struct Place<'a> {
 impl Line {
     pub fn is_empty(&self) -> bool {
         self.length.load(Relaxed) == 0
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.length.load(Relaxed) >= LONG_LINE
+    }
+
+    /// For one waiter at a time.
+    pub async fn until_short(&self) {
+        while self.is_long() {
+            self.shortened.notified().await;
+        }
     }
 
     pub async fn become_first(&self) -> Place<'_> {
@@ -133,6 +146,7 @@ impl Line {
 impl Drop for Place<'_> {
     fn drop(&mut self) {
         self.line.length.fetch_sub(1, Relaxed);
+        self.line.shortened.notify_one();
     }
 }
 

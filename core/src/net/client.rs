@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::admission::{self, Allowance, Bound, Permit, Purpose};
+use super::admission::{self, Allowance, Bound, Line, Permit, Purpose};
 use super::body::{Body, Source};
 use super::failure::Failure;
 use super::http1::{Http1, encode_head};
@@ -34,6 +34,8 @@ pub(crate) struct HttpClient {
     user: Mutex<Option<PoolUser>>,
     /// By purpose.
     allowances: [Arc<Allowance>; 3],
+    /// The calls that wait to join a long line.
+    overflow: Line,
     tcp_timeout: Duration,
 }
 
@@ -49,7 +51,8 @@ impl HttpClient {
         let pool = Pool::of(Route::new(url, options, secrets)?, options.idle_timeout);
         let allowances = [Purpose::Call, Purpose::Subscription, Purpose::Urgent]
             .map(|purpose| Allowance::new(purpose, options.max_connections, pool.share_of(url.path(), purpose)));
-        Ok(Self { user: Mutex::new(Some(PoolUser::new(&pool))), pool, allowances, tcp_timeout: options.tcp_timeout })
+        let (user, overflow) = (Mutex::new(Some(PoolUser::new(&pool))), Line::default());
+        Ok(Self { user, pool, allowances, overflow, tcp_timeout: options.tcp_timeout })
     }
 
     /// Closes the idle connections, unless another client shares them. Requests still work.
@@ -67,6 +70,21 @@ impl HttpClient {
     pub fn dialled_addresses(&self) -> Option<Vec<std::net::IpAddr>> {
         let addresses = self.pool.state.lock().addresses.iter().map(|address| address.ip()).collect();
         self.pool.route.proxy.is_none().then_some(addresses)
+    }
+
+    /// Whether a call should [`wait_out_backlog`](Self::wait_out_backlog) before its request is built.
+    pub fn has_backlog(&self) -> bool {
+        self.allowances[Purpose::Call as usize].line.is_long() || !self.overflow.is_empty()
+    }
+
+    /// A call that waits here takes a quarter less memory than one that waits in [`send`](Self::send).
+    pub async fn wait_out_backlog(&self, job: &Job) -> Result<()> {
+        job.forbid_stalling();
+        let waiting = pin!(async {
+            let _first = self.overflow.become_first().await;
+            self.allowances[Purpose::Call as usize].line.until_short().await;
+        });
+        job.wait_pinned(waiting).await.map_err(never_sent)
     }
 
     /// Returns once the head of the response is there. The request must be for this client's origin.

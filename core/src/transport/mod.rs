@@ -207,7 +207,12 @@ impl Channel {
     pub async fn start<'a>(&'a self, job: &'a Job, message: Outgoing<'a>) -> Sent<Exchange<'a>> {
         job.check().map_err(Error::not_received)?;
         match self {
-            Self::Http(http) => Box::pin(http::Exchange::start(http, job, message)).await.map(Exchange::Http),
+            Self::Http(http) => {
+                if http.client.has_backlog() && message.method != crate::wire::method::LISTEN {
+                    Box::pin(http.client.wait_out_backlog(job)).await.map_err(Error::not_received)?;
+                }
+                Box::pin(http::Exchange::start(http, job, message)).await.map(Exchange::Http)
+            }
             Self::Stdio(process) => stdio::Exchange::start(process, job, message).map(Exchange::Stdio),
         }
     }

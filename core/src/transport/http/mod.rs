@@ -37,7 +37,7 @@ pub(crate) struct Http {
     location: Location,
     /// The headers that every request has.
     headers: HeaderMap,
-    client: Arc<HttpClient>,
+    pub(super) client: Arc<HttpClient>,
     cookies: Cookies,
     options: Arc<Options>,
     hooks: Hooks,

@@ -175,26 +175,6 @@ public final class McpClientAdapter extends McpLifecycle implements McpClientOpe
   }
 
   @Override
-  public DiscoverResult discover(CallOptions options) {
-    return call("discover", null, options, DiscoverResult::new);
-  }
-
-  @Override
-  public CompletableFuture<DiscoverResult> discoverAsync(CallOptions options) {
-    return callAsync("discover", null, options, DiscoverResult::new);
-  }
-
-  @Override
-  public Subscription listen(Filter filter, CallOptions options) {
-    return call("listen", filter.toMap(), options, this::subscription);
-  }
-
-  @Override
-  public CompletableFuture<Subscription> listenAsync(Filter filter, CallOptions options) {
-    return callAsync("listen", filter.toMap(), options, this::subscription);
-  }
-
-  @Override
   public ListToolsResult listTools(CallOptions options) {
     return call("listTools", null, options, ListToolsResult::new);
   }
@@ -310,6 +290,26 @@ public final class McpClientAdapter extends McpLifecycle implements McpClientOpe
         Map.of("ref", reference, "argument", Map.of("name", argument, "value", typed)),
         options,
         CompleteResult::new);
+  }
+
+  @Override
+  public DiscoverResult discover(CallOptions options) {
+    return call("discover", null, options, DiscoverResult::new);
+  }
+
+  @Override
+  public CompletableFuture<DiscoverResult> discoverAsync(CallOptions options) {
+    return callAsync("discover", null, options, DiscoverResult::new);
+  }
+
+  @Override
+  public Subscription listen(Filter filter, CallOptions options) {
+    return call("listen", filter.toMap(), options, this::subscription);
+  }
+
+  @Override
+  public CompletableFuture<Subscription> listenAsync(Filter filter, CallOptions options) {
+    return callAsync("listen", filter.toMap(), options, this::subscription);
   }
 
   @Override
