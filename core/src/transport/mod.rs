@@ -21,6 +21,7 @@ pub(crate) use reply::{Answer, Foreign, Head, Reply};
 use crate::base::delivery::Unanswered;
 use crate::base::error::{Error, Result};
 use crate::base::json::Json;
+#[cfg(feature = "auth")]
 use crate::base::names::ENV;
 use crate::base::options::Options;
 use crate::base::reporter::Reporter;

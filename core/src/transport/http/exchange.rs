@@ -28,7 +28,7 @@ pub(crate) struct Exchange<'a> {
     is_web_page: bool,
     pub(super) response: Option<(Body, Messages)>,
     /// What `read_ahead` found.
-    ahead: Option<Result<Incoming>>,
+    ahead: Option<Box<Result<Incoming>>>,
     wants_cancellation: bool,
     /// Whether the server may still be working on the request.
     is_running: bool,
@@ -64,7 +64,7 @@ impl<'a> Exchange<'a> {
         let http = self.http;
         #[cfg(feature = "auth")]
         if let Some(authorizer) = http.authorizer_for(post.message.headers) {
-            return self.post_authorized(http, authorizer, post).await;
+            return Box::pin(self.post_authorized(http, authorizer, post)).await;
         }
         self.begin_reading(http.send(self.job, post, &Credential::default()).await?);
         Ok(())
@@ -92,13 +92,13 @@ impl<'a> Exchange<'a> {
         let job = self.job.within(COURTESY_TIMEOUT, FIXED_LIMIT);
         let first = self.read(&job).await;
         let is_anonymous = matches!(&first, Ok(Incoming::Reply(reply)) if !reply.has_own_id());
-        self.ahead = Some(first);
+        self.ahead = Some(first.into());
         !is_anonymous
     }
 
     pub async fn next(&mut self) -> Sent<Incoming> {
         let incoming = match self.ahead.take() {
-            Some(incoming) => incoming,
+            Some(incoming) => *incoming,
             None => self.read(self.job).await,
         };
         incoming.map_err(|error| self.failed(error.maybe_received()))

@@ -148,9 +148,10 @@ impl Http {
     /// Follows redirects, and returns once the head of the last response is there.
     async fn send(&self, job: &Job, post: &Post<'_>, credential: &Credential) -> Sent<Response> {
         let (own, jar) = (Own::of(&post.message), self.cookies.jar_of(credential.identity, post.message.headers));
-        let mut moved = None;
+        // Boxed, since it is rare and every running call would hold the room.
+        let mut moved: Option<Box<Location>> = None;
         for _ in 0..=self.options.max_redirects {
-            let location = moved.as_ref().unwrap_or(&self.location);
+            let location = moved.as_deref().unwrap_or(&self.location);
             let mut headers = own.with_standing(&self.headers);
             headers.extend(credential.header.iter().map(|token| (&headers::TOKEN, token)));
             let cookie = jar.header_for(&location.url, &headers);
@@ -166,7 +167,7 @@ impl Http {
             }
             let target = redirects::target(&location.url, &response, post.message.headers, &self.reporter)?;
             response.body.finish();
-            moved = Some(Location::new(target).map_err(Error::not_received)?);
+            moved = Some(Location::new(target).map_err(Error::not_received)?.into());
         }
         Err(redirects::too_many(&self.reporter.label, self.options.max_redirects).not_received())
     }
