@@ -83,14 +83,14 @@ fn set(answer: Option<&mut Answer>, error: ErrorOut, json: impl FnOnce() -> mcpd
 }
 
 /// The host's side of one call.
-pub(crate) struct Caller {
+pub(crate) struct CallbackHost {
     pub handlers: Option<Arc<Handlers>>,
     pub progress: Option<Callback<ProgressCallback>>,
     /// Why a question went unanswered, if not by the handler's choice. The core only learns that it was cancelled.
     pub failure: OnceLock<Error>,
 }
 
-impl Caller {
+impl CallbackHost {
     fn answer(&self, topic: &str, question: JsonObject) -> Option<mcpdual_core::Result<String>> {
         let handler = self.handlers.as_ref().and_then(|handlers| handlers.get(topic));
         let Some(&Callback { function: Some(function), data }) = handler else {
@@ -104,7 +104,7 @@ impl Caller {
     }
 }
 
-impl Host for Caller {
+impl Host for CallbackHost {
     fn tick(&self) -> bool {
         log::deliver();
         true

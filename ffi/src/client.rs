@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, RwLock};
 use mcpdual_core::boundary::{self, Handle, Host, Request, Topic};
 use mcpdual_core::{JsonObject, Result};
 
-use crate::callbacks::{Callback, Caller, Control, Handlers, QuestionCallback};
+use crate::callbacks::{Callback, CallbackHost, Control, Handlers, QuestionCallback};
 use crate::error::{ErrorOut, contained, misuse, required, unpoisoned};
 use crate::json::Object;
 use crate::log;
@@ -63,9 +63,9 @@ impl Client {
         }
         let options = wanted.members_of(options, CALL_OPTIONS, &[])?.finish();
         let request = Request::parse(operation, params, &options)?;
-        let caller = Arc::new(Caller { handlers, progress, failure: OnceLock::new() });
-        let outcome = boundary::run(&self.handle, request, Some(caller.clone() as Arc<dyn Host>), token);
-        outcome.map_err(|error| caller.failure.get().cloned().unwrap_or(error))
+        let host = Arc::new(CallbackHost { handlers, progress, failure: OnceLock::new() });
+        let outcome = boundary::run(&self.handle, request, Some(host.clone() as Arc<dyn Host>), token);
+        outcome.map_err(|error| host.failure.get().cloned().unwrap_or(error))
     }
 }
 

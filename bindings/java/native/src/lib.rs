@@ -1,16 +1,16 @@
 //! The methods of `dev.mcpdual.internal.Native`, where each is documented. One that can fail returns the error's JSON, or null.
 
-mod caller;
 mod env;
 mod events;
+mod java_host;
 mod table;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use caller::Caller;
 use env::{ByteArrays, Bytes, Env, Listener, Longs};
 use events::Events;
+use java_host::JavaHost;
 use jni_sys::{jclass, jint, jlong};
 use mcpdual_core::boundary::logs::{self, LevelFilter};
 use mcpdual_core::boundary::{self, Event, Handle, Request, guarded};
@@ -96,9 +96,9 @@ extern "system" fn Java_dev_mcpdual_internal_Native_run(
 ) {
     quietly(|| {
         let request = Request::parse(&env.text(&operation), env.text(&params), &env.text(&options));
-        let caller = Arc::new(Caller::new(env, listener));
-        let outcome = handle(client).and_then(|client| boundary::run(&client, request?, Some(caller.clone()), None));
-        caller.finish(Event::Done(outcome));
+        let host = Arc::new(JavaHost::new(env, listener));
+        let outcome = handle(client).and_then(|client| boundary::run(&client, request?, Some(host.clone()), None));
+        host.finish(Event::Done(outcome));
         Ok(())
     });
 }

@@ -9,7 +9,7 @@ use mcpdual_core::boundary::{Event, Host, Topic};
 use crate::env::{Env, Listener};
 use crate::events::{self, TICK, Tagged};
 
-pub struct Caller {
+pub struct JavaHost {
     env: Env,
     listener: Listener,
     thread: ThreadId,
@@ -17,11 +17,11 @@ pub struct Caller {
 }
 
 // SAFETY: `tell` uses the environment and the listener only on their own thread, before the native method returns.
-unsafe impl Send for Caller {}
+unsafe impl Send for JavaHost {}
 // SAFETY: as above.
-unsafe impl Sync for Caller {}
+unsafe impl Sync for JavaHost {}
 
-impl Caller {
+impl JavaHost {
     pub fn new(env: Env, listener: Listener) -> Self {
         Self { env, listener, thread: thread::current().id(), has_returned: AtomicBool::new(false) }
     }
@@ -50,7 +50,7 @@ impl Caller {
     }
 }
 
-impl Host for Caller {
+impl Host for JavaHost {
     fn tick(&self) -> bool {
         self.flush_log();
         self.tell(TICK, "").is_some()
