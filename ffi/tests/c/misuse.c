@@ -41,7 +41,7 @@ static void calling(const mcpdual_client *client) {
 
     const mcpdual_result *stats = OK(mcpdual_call_tool(client, "stats", "", "", &error));
     CHECK_TEXT(get(stats, "/structuredContent/requests/tools~1call"), "1");
-    REFUSED(mcpdual_next_event(client, stats, NULL, &error), "that listen returned");
+    REFUSED(mcpdual_next_event(client, stats, NULL, &error), "that mcpdual_listen returned");
     mcpdual_unlisten(client, stats);
 }
 
