@@ -4,7 +4,7 @@ import dev.mcpdual.Filter;
 import dev.mcpdual.ListToolsResult;
 import dev.mcpdual.McpClientAdapter;
 import dev.mcpdual.McpGroup;
-import dev.mcpdual.McpOperations;
+import dev.mcpdual.McpLifecycle;
 import dev.mcpdual.MediaContent;
 import dev.mcpdual.Notification;
 import dev.mcpdual.Subscription;
@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /** mcpdual's JVM binding. `Ours blocking|async` chooses its form. */
 abstract class Ours implements Driver.Client {
     final Job job;
-    final McpOperations client;
+    final McpLifecycle client;
     final CallOptions options;
     private final AtomicLong reports = new AtomicLong();
 
