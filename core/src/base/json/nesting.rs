@@ -10,7 +10,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 /// How many objects and arrays may lie inside each other, counting from a request's parameters, a result or an error.
 ///
 /// Recursive tools such as Python's `deepcopy`, Jackson and `JSON.stringify` all reach further. It is also beyond what
-/// jiter will skip, so that only text on which the [`Scanner`](super::Scanner) needed help has to be measured.
+/// jiter will skip, so that only text on which the scanner needed help has to be measured.
 pub const MAX_DEPTH: usize = 256;
 
 /// The error for a value beyond [`MAX_DEPTH`], which `what` names.

@@ -172,7 +172,8 @@ class ManualTest {
         "try (var client = new McpClientAdapter(URI.create(\"https://example.com/mcp\"))) {\n"
             + sample
             + "}";
-    return FRAME.formatted(sample.matches("(?s).*new Mcp(ClientAdapter|Group).*") ? sample : withClient);
+    return FRAME.formatted(
+        sample.matches("(?s).*new Mcp(ClientAdapter|Group).*") ? sample : withClient);
   }
 
   /** The constructor's argument, as source. */
