@@ -236,7 +236,7 @@ def options_name(operation: Entry) -> str:
 def signature(operation: Entry, owner: str) -> str:
     name, params, result = operation["name"], params_name(operation), type_of(operation["result"])
     if name in BY_HAND:
-        return name + BY_HAND[name]
+        return f"{name}{BY_HAND[name]}"
     if owner == "Group" and name in TAKE_A_SERVER:
         params = f"{params} & OnServer"
     if owner == "Group" and "pages" in operation["traits"]:

@@ -7,5 +7,6 @@ lint: lint-generated
 generate: $(NODETOOLS_READY)
 	$(PYTHON) codegen/generate.py -- $(DESCRIBE)
 
-lint-generated: $(NODETOOLS_READY)
+lint-generated: $(NODETOOLS_READY) $(PYTOOLS_READY)
+	$(PYTOOLS)/mypy --strict --config-file= --cache-dir=$(BUILD)/codegen/mypy codegen
 	$(PYTHON) codegen/generate.py --check -- $(DESCRIBE)

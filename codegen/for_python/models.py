@@ -91,9 +91,10 @@ class Writer:
         self.definitions.append(f"class {name}({base}):\n{docstring(doc)}\n{body}{by_hand.METHODS.get(name, '')}")
 
     def define_content(self, variants: list[Entry]) -> None:
-        classes = {}
+        classes: dict[str, str] = {}
         for variant in variants:
-            tag, record = variant["value"], variant["type"]
+            tag: str = variant["value"]
+            record: str = variant["type"]
             self.define(record)
             classes[tag] = RENAMED.get(record, record)
             if tag in BLOCK_SUBCLASSES:
